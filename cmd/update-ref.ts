@@ -2,6 +2,7 @@ import { SkeinError } from "../lib/base/errors.ts";
 import { command } from "../lib/cli/command.ts";
 import { inputLines } from "../lib/cli/input.ts";
 import { type RefCommand, readRefCommands, resolveRefCommand } from "../lib/cli/plumbing/ref-commands.ts";
+import { once } from "../lib/operation/shared.ts";
 import { type RefUpdate, updateRefs } from "../lib/store/refs.ts";
 
 export default command({
@@ -35,16 +36,14 @@ export default command({
         : ref === undefined || values.length > (d ? 1 : 2) || values.length < (d ? 0 : 1)
     )
       throw new SkeinError("usage", "give REF NEW [OLD], or -d REF [OLD], or --stdin");
-    if (operationId !== undefined && !/^[\w.:@/+-]{1,200}$/.test(operationId))
-      throw new SkeinError("usage", "an operation id is 1 to 200 letters, digits and . : @ / + - _");
+    const given = once(operationId, undefined);
 
     let committed = 0;
     async function apply(commands: readonly RefCommand[], dryRun = false): Promise<void> {
       const updates: RefUpdate[] = [];
       for (const each of commands) updates.push(await resolveRefCommand(store, each));
       // The words as typed, since a name such as `main^` means something else once the request has been applied.
-      const operation =
-        operationId === undefined ? undefined : { id: `${operationId}#${committed}`, input: commands };
+      const operation = given && { id: `${given.id}#${committed}`, input: commands };
       const changes = await updateRefs(store, updates, { actor, operation, dryRun });
       if (dryRun) return;
       committed++;

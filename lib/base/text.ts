@@ -17,6 +17,11 @@ export function plainLine(text: string, maxLength = 200): string {
   return characters.length > maxLength ? `${characters.slice(0, maxLength - 1).join("")}…` : line;
 }
 
+/** Someone else's text with its lines kept, and nothing else that a terminal or a model could take as control. */
+export function plainLines(text: string): string[] {
+  return text.split(/\r\n?|\n/).map((line) => line.replaceAll("\t", "  ").replace(UNPRINTABLE, ""));
+}
+
 /** Someone else's text in quotes that it cannot close. */
 export function quoted(text: string, maxLength = 200): string {
   return JSON.stringify(plainLine(text, maxLength));

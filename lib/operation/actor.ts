@@ -14,6 +14,10 @@ export function actorId(client: string, session: string, subagent?: string): Act
 /** Whoever types commands without naming a session. */
 export const PERSON: ActorId = "user:local";
 
+export function isPerson(actor: ActorId): boolean {
+  return actor.startsWith("user:");
+}
+
 /** An actor as a person types it: a full id, or a bare session name. */
 export function parseActor(text: string): ActorId {
   if (/^[\w.%~!*'()-]+:[\w.%~!*'()-]+(\/[\w.%~!*'()-]+)?$/.test(text)) return text;

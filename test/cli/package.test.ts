@@ -109,7 +109,7 @@ test("the library exports every operation", async () => {
     each.endsWith(".ts"),
   ))
     for (const [, name] of readFileSync(`${PROJECT}/lib/${file}`, "utf8").matchAll(
-      /^export const (\w+) = operation\(/gm,
+      /^export const (\w+) = (?:operation|sharedOperation)\(/gm,
     ))
       assert.ok(name in library, `lib/index.ts lacks ${name} of lib/${file}`);
 });

@@ -1,0 +1,31 @@
+import { SkeinError } from "../../base/errors.ts";
+import { quoted } from "../../base/text.ts";
+import { type ApprovalQuestion, judgeApprovals } from "./approvals.ts";
+import { type CheckQuestion, judgeCheck } from "./checks.ts";
+import { type Requirement, STATUSES, type Verdict } from "./verdict.ts";
+
+export type GateInput = CheckQuestion &
+  ApprovalQuestion & {
+    /** Required inputs that are unknown, and declared omissions. */
+    unknowns?: readonly string[] | undefined;
+  };
+
+/** The one decision: pure, and the same for landing, Stop hooks, CI and handoffs. */
+export function gate(input: GateInput): Verdict {
+  const { subject, policy, unknowns = [] } = input;
+  if (!subject.tree && !subject.gitCommit)
+    throw new SkeinError("bad_input", "the gate's subject names neither a tree nor a commit");
+  const requirements = [
+    ...unknowns.map(unknownInput),
+    ...policy.checks.map((check) => judgeCheck(check, input)),
+    ...(policy.approval?.count ? [judgeApprovals(policy.approval, input)] : []),
+  ];
+  const status = STATUSES.findLast((each) => requirements.some(({ status }) => status === each)) ?? "pass";
+  return { status, requirements };
+}
+
+function unknownInput(name: string): Requirement {
+  const reason = `${quoted(name)} is unknown or left out`;
+  const next = "supply it, or have a person withdraw it";
+  return { kind: "input", name: "input", status: "pending", code: "unknown_input", reason, next, basis: [] };
+}

@@ -1,0 +1,49 @@
+/** From best to worst; a verdict is its worst requirement. */
+export const STATUSES = ["pass", "pending", "fail", "error"] as const;
+export type Status = (typeof STATUSES)[number];
+
+export type ReasonCode =
+  | "passed"
+  | "exempt"
+  | "missing"
+  | "other_subject"
+  | "other_repository"
+  | "altered"
+  | "unknown_key"
+  | "revoked_key"
+  | "weak_assurance"
+  | "other_recipe"
+  | "future_dated"
+  | "expired"
+  | "failed"
+  | "incomplete"
+  | "command_missing"
+  | "too_few_issuers"
+  | "approved"
+  | "approval_missing"
+  | "approval_void"
+  | "approval_untrusted"
+  | "unknown_input";
+
+/** Four separate questions about the evidence that decided. `unknown` is never a yes. */
+export type Aspects = Record<"integrity" | "trust" | "freshness" | "coverage", "ok" | "bad" | "unknown">;
+
+export interface Requirement {
+  kind: "check" | "approval" | "input";
+  name: string;
+  status: Status;
+  code: ReasonCode;
+  reason: string;
+  /** What would move it on; absent once it passes. */
+  next?: string | undefined;
+  aspects?: Aspects | undefined;
+  /** The receipts or approvals that decided. */
+  basis: string[];
+}
+
+export interface Verdict {
+  status: Status;
+  requirements: Requirement[];
+}
+
+export const STATUS_EXIT_CODES: Record<Status, number> = { pass: 0, fail: 1, error: 2, pending: 3 };

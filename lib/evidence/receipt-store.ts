@@ -1,0 +1,66 @@
+import type { Link } from "../../objects-format/cbor.ts";
+import type { ObjectId } from "../../objects-format/object.ts";
+import { SkeinError } from "../base/errors.ts";
+import { RecordKind } from "../store/objects/records.ts";
+import { KeySpace, nextInSequence } from "../store/state/key-space.ts";
+import type { StateReader, Transaction } from "../store/state/transaction.ts";
+import type { Store } from "../store/store.ts";
+import type { Evidence, Outcome, PublicKey, Receipt } from "./receipt.ts";
+
+export const receiptRecords = new RecordKind<Receipt>("receipt", 1);
+
+export interface ReceiptRow {
+  receipt: Link;
+  isObserved: boolean;
+  /** Verified by whoever filed the row. */
+  signers: PublicKey[];
+  envelope?: Link | undefined;
+  /** The commands' output, in order; private, since it can hold anything. */
+  logs?: Link[] | undefined;
+}
+
+export interface ReceiptEvent {
+  type: "receipt";
+  receipt: ObjectId;
+  tree: ObjectId;
+  outcome: Outcome;
+  actor: string;
+}
+
+/** By tree, then in the order of filing. */
+export const receiptRows = new KeySpace<ReceiptRow>("receipt");
+
+/** The objects that the row names must be stored. */
+export async function fileReceipt(tx: Transaction, receipt: Receipt, row: ReceiptRow): Promise<void> {
+  const { subject, outcome, actor } = receipt;
+  if (!subject.tree) throw new SkeinError("bad_input", "a receipt must name its tree to be stored");
+  receiptRows.put(tx, [subject.tree, await nextInSequence(tx, "receipt")], row);
+  tx.emit<ReceiptEvent>({ type: "receipt", receipt: row.receipt.id, tree: subject.tree, outcome, actor });
+}
+
+export interface TreeEvidence {
+  /** Oldest first. */
+  evidence: Evidence[];
+  /** A transaction that acts on a verdict checks that `evidenceMark` still gives this. */
+  mark: number;
+}
+
+export async function evidenceFor({ state, objects }: Store, tree: ObjectId): Promise<TreeEvidence> {
+  const rows = await state.read((reader) => receiptRows.list(reader, [tree]));
+  const evidence: Evidence[] = [];
+  for (const { value } of rows) {
+    const { receipt, isObserved, signers } = value;
+    evidence.push({
+      id: receipt.id,
+      receipt: await receiptRecords.read(objects, receipt.id),
+      isObserved,
+      signers,
+    });
+  }
+  return { evidence, mark: Number(rows.at(-1)?.parts[1] ?? 0) };
+}
+
+export async function evidenceMark(state: StateReader, tree: ObjectId): Promise<number> {
+  const [newest] = await receiptRows.list(state, [tree], { reverse: true, limit: 1 });
+  return Number(newest?.parts[1] ?? 0);
+}
