@@ -46,7 +46,9 @@ class RuleFile {
       });
     }
     this.#base = base === "" ? "" : `${base}/`;
-    this.#text = decodeName(bytes).replace(/^\ufeff/, "");
+    const text = decodeName(bytes).replace(/^\ufeff/, "");
+    // Git's files are read as Git reads them. In Skein's a CR ends a line, unless it is quoted, as in `Icon[\r]`.
+    this.#text = this.isSkeinRule ? text.replace(/\r(?![\n\]])/g, "\n") : text;
     this.#ignoreCase = ignoreCase;
   }
 

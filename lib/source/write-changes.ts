@@ -160,11 +160,13 @@ function moveAcrossDevices(from: string, beside: string, target: string | Buffer
   }
 }
 
-function removeEmptiedDirectories(root: string, done: readonly FileChange[]): void {
+export function removeEmptiedDirectories(root: string, done: readonly FileChange[]): void {
   const directories = new Set(done.filter(({ after }) => !after).flatMap(({ path }) => ancestorsOf(path)));
   for (const directory of [...directories].sort((left, right) => right.length - left.length)) {
     try {
-      rmdirSync(osPath(`${root}/${directory}`));
+      // A link may have taken the place of a directory above it.
+      if (ancestorsOf(directory).every((above) => lstatIfPresent(`${root}/${above}`)?.isDirectory()))
+        rmdirSync(osPath(`${root}/${directory}`));
     } catch (error) {
       if (!isSystemError(error)) throw error;
     }

@@ -83,14 +83,19 @@ async function plan(
   paths: readonly string[],
 ): Promise<Plan> {
   const target = await treeOf(objects, subject);
+  const scope = Scope.of(current.workspace?.scope);
   for (const path of paths) {
+    if (scope && !scope.includes(path) && !scope.mayHold(path)) {
+      throw new SkeinError("missing_path", `${displayPath(path)} is outside this workspace's scope`, {
+        hint: "add it with `skein workspace expand`, and restore again",
+      });
+    }
     if ((await entryAt(objects, target, path)) || (await entryAt(objects, current.tree, path))) continue;
     throw new SkeinError(
       "missing_path",
       `${displayPath(path)} is in neither ${shortId(subject)} nor the stored working files`,
     );
   }
-  const scope = Scope.of(current.workspace?.scope);
   const differences = (await diffTrees(objects, current.tree, target, paths)).filter(
     ({ path }) => scope?.includes(path) ?? true,
   );

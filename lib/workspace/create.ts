@@ -12,7 +12,7 @@ import { type OperationContext, operation } from "../operation/operation.ts";
 import { baseTreeOf } from "../source/base-files.ts";
 import { resolveLinks, withCheckoutLock } from "../source/checkout.ts";
 import { readPointer } from "../source/pointer.ts";
-import { resolveCommit, shortId } from "../source/revisions.ts";
+import { shortId } from "../source/revisions.ts";
 import { canonicalRoots, Scope } from "../source/scope.ts";
 import { entryAt } from "../source/trees.ts";
 import {
@@ -26,6 +26,7 @@ import type { ObjectReader } from "../store/objects/object-store.ts";
 import { BRANCHES, findRef, HEAD_REF, readRef, updateRefs } from "../store/refs.ts";
 import type { LocalStore } from "../store/store.ts";
 import { capture, enter } from "../timeline/capture.ts";
+import { resolveAsScanned } from "./as-scanned.ts";
 import { allWorkspaces, bind, forget, HOME_ID, isPresent, POINTER_DRAFT } from "./binding.ts";
 import { fill } from "./fill.ts";
 import { conclude, runMove } from "./move.ts";
@@ -121,7 +122,7 @@ async function startingPoint(
     // Only a branch that the user names may be moved to the revision.
     const unborn = usual && !(await state.read((reader) => readRef(reader, usual))) ? usual : undefined;
     const branch = named ?? unlessFollowed(ref?.name) ?? unborn;
-    return { base: await resolveCommit(store, revision), branch };
+    return { base: await resolveAsScanned(store, revision), branch };
   }
   const branch = named ?? usual;
   const tip = branch && (await state.read((reader) => readRef(reader, branch)));

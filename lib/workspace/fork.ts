@@ -3,8 +3,9 @@ import { resolveLinks } from "../source/checkout.ts";
 import { treeOf } from "../source/revisions.ts";
 import { entryRecords } from "../timeline/entries.ts";
 import { showEntry } from "../timeline/show-entry.ts";
+import { snapshotAsScanned } from "./as-scanned.ts";
 import { DIRECTORY_FIELD, startWorkspace } from "./create.ts";
-import { BRANCH_FIELD, branchRef } from "./workspace.ts";
+import { BRANCH_FIELD, branchRef, linkTo } from "./workspace.ts";
 
 export const fork = operation({
   name: "fork",
@@ -25,11 +26,12 @@ export const fork = operation({
   async run(context, { entry: name, directory, branch }) {
     const { objects } = context.store;
     const { id: entry } = await showEntry.run(context, { id: name });
-    const { revision, workspace } = await entryRecords.read(objects, entry);
+    const record = await entryRecords.read(objects, entry);
+    const revision = await snapshotAsScanned(context.store, record);
     const started = await startWorkspace(context, {
       root: resolveLinks(directory),
-      footing: workspace ?? { base: revision },
-      tree: await treeOf(objects, revision.id),
+      footing: record.workspace ?? { base: linkTo(revision) },
+      tree: await treeOf(objects, revision),
       branch: branch === undefined ? undefined : branchRef(branch),
     });
     return { ...started, entry };

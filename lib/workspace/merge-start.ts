@@ -7,14 +7,14 @@ import { operation } from "../operation/operation.ts";
 import { CommitGraph } from "../source/commit-graph.ts";
 import { mergeRevisions, writeMergeRevision } from "../source/merge-revisions.ts";
 import type { TreeMerge } from "../source/merge-trees.ts";
-import { resolveCommit, resolveName, treeOf, writeRevision } from "../source/revisions.ts";
+import { resolveName, treeOf, writeRevision } from "../source/revisions.ts";
 import { diffTrees } from "../source/tree-diff.ts";
 import type { Workspace } from "../source/workspace-state.ts";
 import type { Store } from "../store/store.ts";
 import { capture } from "../timeline/capture.ts";
 import { summarize } from "../timeline/changes.ts";
 import { entryRecords } from "../timeline/entries.ts";
-import { withoutLeftOut } from "../timeline/left-out.ts";
+import { resolveAsScanned } from "./as-scanned.ts";
 import { checkNotMerging } from "./checkpoint.ts";
 import { conflictsOf } from "./merge-conflicts.ts";
 import { type MergeSession, moveWithSession } from "./merge-session.ts";
@@ -86,12 +86,11 @@ export const startMerge = operation({
 /** A snapshot has no parent, so a workspace's timeline entry stands for its files on the base that they had. */
 async function revisionToMerge(store: Store, name: string): Promise<ObjectId> {
   const { objects } = store;
-  const revision = await resolveCommit(store, name);
+  const revision = await resolveAsScanned(store, name);
   const entry = await entryRecords.readIfKind(objects, await resolveName(store, name));
   const base = entry?.workspace?.base?.id;
   if (!base) return revision;
-  // History travels in bundles, so an ignored file that the entry only rescued must stay out of it.
-  const { tree } = await objects.write((writer) => withoutLeftOut(objects, writer, entry));
+  const tree = await treeOf(objects, revision);
   return tree === (await treeOf(objects, base))
     ? base
     : objects.write((writer) => writeRevision(writer, tree, [base]));

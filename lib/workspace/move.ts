@@ -17,7 +17,7 @@ import { type FileChange, inverseOf, walkChanges } from "../source/tree-diff.ts"
 import { editTree } from "../source/trees.ts";
 import { type FileVersion, HASH_ONLY, sameVersion } from "../source/working-file.ts";
 import { type PendingMove, type Workspace, workspaces } from "../source/workspace-state.ts";
-import { involvesSubmodule, writeChanges } from "../source/write-changes.ts";
+import { involvesSubmodule, removeEmptiedDirectories, writeChanges } from "../source/write-changes.ts";
 import type { ObjectReader } from "../store/objects/object-store.ts";
 import { stageRefUpdates } from "../store/refs.ts";
 import type { Transaction } from "../store/state/transaction.ts";
@@ -151,6 +151,8 @@ export async function settleMove(
     outcome === "complete" ? forward : forward.filter(({ path }) => isSafePath(path)).map(inverseOf);
   const { due, edited } = await sortOut(checkout.root, changes);
   await writeChanges(store, checkout.root, due);
+  // The kill may have come between a file and its directory.
+  removeEmptiedDirectories(checkout.root, changes);
   moveSubmodules(checkout.root, changes);
   await keepOutOfTurns(context, workspace.pending!, due);
   return { workspace: await conclude(context, workspace, outcome), kept: edited };
@@ -219,12 +221,18 @@ async function sortOut(
 
 /** A submodule is an empty directory, until the user puts something there. */
 function moveSubmodules(root: string, changes: readonly FileChange[]): void {
-  for (const { path, after } of changes.filter(involvesSubmodule)) {
+  // Those that go come first, since they take their emptied parents along.
+  const moved = changes.filter(involvesSubmodule);
+  for (const change of [...moved.filter(({ after }) => !after), ...moved.filter(({ after }) => after)]) {
+    const { path, after } = change;
     if (ancestorsOf(path).some((above) => lstatIfPresent(`${root}/${above}`)?.isDirectory() === false))
       continue;
     try {
       if (after?.mode === Mode.gitlink) mkdirSync(osPath(`${root}/${path}`), { recursive: true });
-      else if (!after) rmdirSync(osPath(`${root}/${path}`));
+      else if (!after) {
+        rmdirSync(osPath(`${root}/${path}`));
+        removeEmptiedDirectories(root, [change]);
+      }
     } catch (error) {
       if (!isSystemError(error, "ENOENT", "ENOTEMPTY", "ENOTDIR", "EEXIST")) throw error;
     }

@@ -128,6 +128,8 @@ test(".skeinignore outranks .gitignore, however it was saved", (sandbox) => {
     detail: ".skeinignore:1:scratch/",
   });
 
+  repo.write(".skeinignore", "# note\rscratch/\r!keep.out\r");
+  assert.equal(storedPaths(repo), [".gitignore", ".skeinignore", "keep.out"]);
   repo.write(".skeinignore", Buffer.from("\ufeffscratch/\n", "utf16le"));
   assert.match(repo.skein("snapshot").stderr, /\.skeinignore is not UTF-8/);
 });

@@ -9,7 +9,7 @@ import { recoverWorkspace } from "../../lib/workspace/recover.ts";
 import { workspaceStatus } from "../../lib/workspace/status.ts";
 import { PROJECT } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
-import { filesIn, homeWorkspace } from "../support/workspaces.ts";
+import { addWorkspace, filesIn, homeWorkspace } from "../support/workspaces.ts";
 
 const test = sandboxSuite("workspace kills");
 const KILLS = Number(process.env.SKEIN_TEST_WORKSPACE_KILLS ?? 4);
@@ -64,6 +64,7 @@ test("a killed expand completes or rolls back", (sandbox) =>
     args: () => ["expand", "doc"],
     async check({ work, run, at, edited }) {
       const { scope } = await run(work, recoverWorkspace, { rollBack: at % 2 === 0 });
+      assert.is(work.sh("find . -type d -empty"), "");
       const expected = Object.entries(edited).filter(([path]) => scope.includes(path.split("/")[0]));
       assert.equal(filesIn(work), Object.fromEntries(expected));
       assert.equal(
@@ -97,5 +98,18 @@ test("a killed remove is rolled back, or has stored the edits", (sandbox) =>
       }
     },
   }));
+
+test("a kill between a directory and its first file leaves no directory after a rollback", (sandbox) => {
+  const work = addWorkspace(homeWorkspace(sandbox, FILES), "work", "--path", "src");
+  const killer = sandbox.directory("killer", {
+    "kill.cjs": `const fs = require("node:fs"), { renameSync } = fs;
+      fs.renameSync = (from, to) => (/doc.d.e$/.test(to) ? process.kill(process.pid, 9) : renameSync(from, to));`,
+  });
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(killer.path("kill.cjs"))}` };
+  assert.is(work.skein("workspace", "expand", "doc", { env }).signal, "SIGKILL");
+  assert.ok(work.exists("doc/d"));
+  work.ok("workspace", "recover", "--roll-back");
+  assert.not.ok(work.exists("doc"));
+});
 
 test.run();

@@ -260,4 +260,39 @@ test("expand does not suggest a checkpoint, which would leave out the file in it
   fails(part.skein("workspace", "expand", "doc"), 1, /hint: move the files aside/);
 });
 
+test("an ignored file that a snapshot only rescued never joins a workspace's history", (sandbox) => {
+  const repo = sandbox.repository({ ".gitignore": "*.local\n", a: "a" });
+  const tracked = repo.write("db.local", "harmless").write(".skeinignore", "!db.local\n").ok("snapshot");
+  repo.remove(".skeinignore").write("db.local", "secret").ok("restore", tracked, "db.local");
+  const { id, revision } = repo.json("timeline").entries.find(({ cause }) => cause === "before-restore");
+  assert.is(repo.storeGit("show", `${revision}:db.local`), "secret");
+
+  repo.ok("fork", id, "../forked");
+  const merged = addWorkspace(repo, "merged");
+  merged.ok("merge", "start", revision, "--allow-unrelated-histories");
+  const made = [addWorkspace(repo, "by-entry", id), addWorkspace(repo, "by-revision", revision)];
+  for (const work of [sandbox.directory("forked"), merged, ...made]) {
+    assert.equal(Object.keys(filesIn(work)), [".gitignore", "a"]);
+    assert.not.match(repo.storeGit("rev-list", "--objects", work.ok("workspace", "checkpoint")), "db.local");
+  }
+});
+
+test("restore refuses a path outside the scope", (sandbox) => {
+  const work = addWorkspace(homeWorkspace(sandbox, PROJECT), "work", "--path", "src/a");
+  for (const path of ["doc", "doc/c", "src/b"])
+    fails(work.skein("restore", "main", path), 2, `${path} is outside this workspace's scope`);
+  work.write("src/a", "edited").ok("restore", "main", "src");
+  assert.is(work.read("src/a"), "a");
+});
+
+test("a directory that becomes a link takes no empty directory with it from behind the link", (sandbox) => {
+  const home = homeWorkspace(sandbox, { "a/b/c": "c" });
+  const work = addWorkspace(home, "work");
+  const outside = sandbox.directory("outside/b");
+  symlinkSync("../outside", home.remove("a").path("a"));
+  work.ok("merge", "start", home.ok("workspace", "checkpoint"));
+  assert.equal(filesIn(work), { a: "-> ../outside" });
+  assert.ok(outside.exists("."));
+});
+
 test.run();
