@@ -6,6 +6,7 @@ import { changeClients, planClients } from "../lib/setup/client-setup.ts";
 import { clientStatus } from "../lib/setup/client-status.ts";
 import { CLIENT_NAMES, chooseClients, isDetected } from "../lib/setup/clients/all.ts";
 import { doctor } from "../lib/setup/doctor.ts";
+import { refuseSharedFiles } from "../lib/setup/local-files.ts";
 import { placeOf } from "../lib/setup/place.ts";
 
 const client = {
@@ -26,6 +27,7 @@ const setup = command({
     if (clients.length === 0)
       throw new SkeinError("not_found", "no agent client was found", { hint: `name ${client.help}` });
     const place = placeOf(env, location, options.project);
+    await refuseSharedFiles(clients, place, location);
     const request = { action: "add", clients, place } as const;
     const isDone = await reviewChanges(out, options, planClients(request), () => changeClients(request));
     if (!isDone || out.isJson) return;

@@ -22,7 +22,7 @@ export default command({
   async run({ options, out, cwd, env, dataDirectory, caller }) {
     const onTurnEnd = (store: LocalStore): void => startGcIfDue({ store, env });
     const host = { cwd, env, dataDirectory, startedAt: caller.startedAt, parent: caller.parent, onTurnEnd };
-    const { reply, failure } = await answerHook(
+    const { reply, failure, onlyStore } = await answerHook(
       ADAPTERS[options.client],
       () => caller.read("-"),
       options.event,
@@ -30,7 +30,8 @@ export default command({
     );
     if (failure) out.note(`skein: ${failure}`);
     out.line(JSON.stringify(reply));
-    autoStartDaemon(host);
+    // The failure may be that the store is not to be trusted.
+    if (!failure) autoStartDaemon({ ...host, dataDirectory: onlyStore ?? dataDirectory });
   },
   // Some clients take any other exit code for a refusal.
   fail(error, out) {

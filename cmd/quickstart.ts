@@ -26,7 +26,7 @@ export default command({
     const clients = chooseClients(options.client, (client) => isDetected(client, env));
     const request = { env, location, clients, project: options.project };
     const names = clients.map(({ name }) => name);
-    const plan = planQuickstart(request);
+    const plan = await planQuickstart(request);
     if (!out.isJson) {
       if (plan.createsStore) out.line(out.paint("bold", `Create a store in ${displayPath(plan.store)}`));
       printFileChanges(out, plan.changes);

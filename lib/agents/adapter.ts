@@ -45,6 +45,8 @@ export interface Adapter {
   reply(advice: Advice, input: HookInput): object;
   /** Whether a note in the reply to this event reaches the model. Notices wait for one that does. */
   canCarryNote(input: HookInput): boolean;
+  /** For a client that confines its agent's shell by default: the directory that the shell may write. */
+  sandboxOf?(input: HookInput): string;
 }
 
 /** JSON from a client: any field may be missing or of another type. */

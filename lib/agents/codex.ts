@@ -29,6 +29,9 @@ export const codex: Adapter = {
   reply: (advice, input) => claudeReply(advice, eventName(input)),
 
   canCarryNote: (input) => CARRIES_CONTEXT.test(eventName(input)),
+
+  // Where both are given, `cwd` is the model's choice.
+  sandboxOf: ({ payload }) => asText(payload.workspace_cwd) ?? asText(payload.cwd) ?? ".",
 };
 
 function toolUse(tool: string, input: Payload): ToolUse {

@@ -14,6 +14,7 @@ import type { Store } from "../store/store.ts";
 import { type Adapter, type Advice, type AgentEvent, asPayload, type HookInput } from "./adapter.ts";
 import { senderOf } from "./clients.ts";
 import { editsByCheckout, type HookHost, type Place, placeAt } from "./place.ts";
+import { storeOutsideSandbox } from "./sandbox.ts";
 import { HOOK_DEADLINE_MS, noteOrDefer, presenceAt, TURN_DEADLINE_MS, type Visit } from "./visit.ts";
 
 // An edit waits for its hook, so what only other events need is loaded when they come.
@@ -25,18 +26,25 @@ export async function answerHook(
   readInput: () => Uint8Array,
   event: string | undefined,
   host: HookHost,
-): Promise<{ reply: object; failure: string | undefined }> {
+): Promise<{ reply: object; failure: string | undefined; onlyStore: string | undefined }> {
   const input: HookInput = { payload: {}, event, env: host.env };
   let adapter = named;
   let advice: Advice = {};
+  let onlyStore: string | undefined;
   try {
     input.payload = asPayload(parseJson(readInput(), "the hook's input"));
     adapter = senderOf(named, input.payload);
+    const sandbox = adapter.sandboxOf?.(input);
+    if (sandbox !== undefined)
+      onlyStore = storeOutsideSandbox(
+        locate(resolve(host.cwd, sandbox), host.env, host.dataDirectory),
+        host.env,
+      );
     const parsed = adapter.parse(input);
     if (parsed) {
       const visit: Visit = {
         actor: parsed.actor,
-        host: { ...host, cwd: resolve(host.cwd, parsed.cwd ?? ".") },
+        host: { ...host, onlyStore, cwd: resolve(host.cwd, parsed.cwd ?? ".") },
         delivery: deliveryOf(input, adapter === named, host.startedAt ?? Date.now()),
         mailbox: new Mailbox(),
         canCarryNote: adapter.canCarryNote(input),
@@ -47,7 +55,7 @@ export async function answerHook(
   } catch (error) {
     advice = { failure: plainLine(toSkeinError(error).message, 400) };
   }
-  return { reply: adapter.reply(advice, input), failure: advice.failure };
+  return { reply: adapter.reply(advice, input), failure: advice.failure, onlyStore };
 }
 
 function deliveryOf(
@@ -75,7 +83,7 @@ async function handle(event: Exclude<AgentEvent, { call: EditCall }>, visit: Vis
   const { host } = visit;
   const deadline = event.type === "activity" || "shell" in event ? HOOK_DEADLINE_MS : TURN_DEADLINE_MS;
   const at = (directory: string): Place | undefined =>
-    placeAt(locate(directory, host.env, host.dataDirectory), deadline);
+    placeAt(host, locate(directory, host.env, host.dataDirectory), deadline);
   const place = at(host.cwd) ?? (event.project ? at(event.project) : undefined);
   if ("shell" in event)
     return (await import("./shell-hook.ts")).handleShell(
@@ -98,7 +106,7 @@ async function handleEdit({ type, call }: AgentEvent & { call: EditCall }, visit
   const notes: Finding[] = [];
   const passed: [Store, Presence, EditCall][] = [];
   for (const [location, edits] of editsByCheckout(visit.host, call.edits)) {
-    const place = placeAt(location, HOOK_DEADLINE_MS);
+    const place = placeAt(visit.host, location, HOOK_DEADLINE_MS);
     if (!place) continue;
     const part: [Store, Presence, EditCall] = [place.store, presenceAt(place, visit), { id: call.id, edits }];
     if (type === "after-edit") await (await landing()).landEdit(...part);

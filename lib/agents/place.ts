@@ -18,6 +18,8 @@ export interface HookHost {
   cwd: string;
   env: Environment;
   dataDirectory: string | undefined;
+  /** Set for an agent in a sandbox: no other store is opened. */
+  onlyStore?: string | undefined;
   /** When the client started the hook, if that was noticeably earlier than now. */
   startedAt?: number;
   /** The hook's parent process, if that is not this one's. */
@@ -32,7 +34,12 @@ export interface Place {
 }
 
 /** Undefined where there is no store: a hook does nothing there. */
-export function placeAt({ storeDirectory, checkout }: Location, lockTimeoutMs: number): Place | undefined {
+export function placeAt(
+  { onlyStore }: HookHost,
+  { storeDirectory, checkout }: Location,
+  lockTimeoutMs: number,
+): Place | undefined {
+  if (onlyStore !== undefined && storeDirectory !== onlyStore) return undefined;
   try {
     return { store: openStore(storeDirectory, { lockTimeoutMs }), checkout };
   } catch (error) {

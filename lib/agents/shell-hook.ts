@@ -28,7 +28,7 @@ export async function handleShell(
   if (home && !isBefore && directories.length > 0) places.set(home.checkout.root, { ...home, discards: [] });
   for (const each of directories) {
     const location = locationOf(host, each);
-    const place = places.get(location.checkout.root) ?? placeAt(location, HOOK_DEADLINE_MS);
+    const place = places.get(location.checkout.root) ?? placeAt(host, location, HOOK_DEADLINE_MS);
     if (!place) continue;
     const earlier = places.get(place.checkout.root)?.discards ?? [];
     const here = discards.filter((discard) => (discard.directory ?? cwd) === each);

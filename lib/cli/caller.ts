@@ -52,7 +52,7 @@ function readOnlyStore({ location }: CommandContext, name: string, cause: unknow
     tool &&
     `call the tool \`${tool.name}\` of the MCP server \`skein\`${tool.flag ? ` (it needs \`skein mcp --${tool.flag}\`)` : ""}, or `;
   return new SkeinError("io", `the store at ${location.storeDirectory} cannot be written from here`, {
-    hint: `in an agent's sandbox, ${instead ?? ""}ask the user to make that directory writable`,
+    hint: `in an agent's sandbox, ${instead ?? ""}ask to run this one command outside it`,
     details: { tool: tool?.name },
     cause,
   });

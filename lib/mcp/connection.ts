@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { storeOutsideSandbox } from "../agents/sandbox.ts";
 import type { Environment } from "../base/child-process.ts";
 import { isKind, SkeinError } from "../base/errors.ts";
 import { lstatIfPresent } from "../base/files.ts";
@@ -52,8 +53,9 @@ export class Connection {
   async callerOf({ clientName = "", meta }: CallOrigin, toolCall: ToolCall): Promise<Caller> {
     const { cwd, env, dataDirectory } = this.#place;
     const home = locate(cwd, env, dataDirectory);
-    const store = this.#open(home);
     const name = KNOWN_CLIENT.exec(clientName.toLowerCase())?.[0] ?? "mcp";
+    if (name === "codex") storeOutsideSandbox(home, env);
+    const store = this.#open(home);
     const ids = [meta.threadId, meta.sessionId].filter((id) => typeof id === "string" && id !== "");
     const stated = this.#place.actor ?? (ids.length > 0 ? actorId(name, ids[0] as string) : undefined);
     // Another client's variable was inherited from an agent that started this one.

@@ -32,6 +32,9 @@ Other agents may be changing this repository while you work. Skein coordinates y
 
 const POINTER = ['Other agents may be working here. Follow "Working beside other agents" in AGENTS.md.'];
 
+/** Kept in the block, since whoever takes that out may be on another machine. */
+const WAS_EMPTY = "<!-- This file was here, empty, before this block. -->";
+
 /** Codex and OpenCode read AGENTS.md and have no file of their own. */
 const CLIENT_FILES = [
   { clients: ["claude"], name: "CLAUDE.md", lines: ["@AGENTS.md"] },
@@ -70,8 +73,11 @@ export function draftInstructions(checkout: Checkout, clients: readonly string[]
     if (pathInCheckout(checkout, target) === undefined)
       throw new SkeinError("bad_input", `${name} is a link to ${target}, which is outside the checkout`);
     if (lines === BLOCK ? !isSharedFileWanted : importsAgentsFile(path)) continue;
-    const part = { path, what: "instructions", format: "block", content: { lines, preface } } as const;
-    if (remove) draft.take(part, {}, true);
+    const text = readText(path);
+    const wasEmpty = text === "" || text?.includes(WAS_EMPTY) === true;
+    const content = { lines: wasEmpty ? [WAS_EMPTY, ...lines] : lines, preface };
+    const part = { path, what: "instructions", format: "block", content } as const;
+    if (remove) draft.take(part, {}, !wasEmpty);
     else draft.put(part, {});
   }
   return draft;

@@ -1,14 +1,14 @@
 import type { Format } from "./formats/format.ts";
 import { jsonFormat } from "./formats/json.ts";
-import { blockFormat, ownFileFormat } from "./formats/text.ts";
-import { tomlGrantFormat, tomlServerFormat } from "./formats/toml.ts";
+import { blockFormat, ignoreRuleFormat, ownFileFormat } from "./formats/text.ts";
+import { tomlServerFormat } from "./formats/toml.ts";
 
 const FORMATS = {
   json: jsonFormat,
   "toml-server": tomlServerFormat,
-  "toml-grant": tomlGrantFormat,
   "own-file": ownFileFormat,
   block: blockFormat,
+  "ignore-rule": ignoreRuleFormat,
 };
 
 type Formats = typeof FORMATS;
@@ -30,5 +30,5 @@ export function formatOf(part: Part): Format<Part["content"]> {
 
 /** The same for two versions of one part. */
 export function partId({ path, format, content }: Part): string {
-  return JSON.stringify([path, format, format === "toml-grant" ? content : ""]);
+  return JSON.stringify([path, format, format === "ignore-rule" ? content : ""]);
 }

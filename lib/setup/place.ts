@@ -10,6 +10,8 @@ export interface Place {
   project: string | undefined;
   /** The store at hand, if there is one. */
   store: string | undefined;
+  /** Set if `project` has no Git, where a person would choose what to commit. */
+  takesEveryFile?: boolean;
 }
 
 export function hasStore(directory: string): boolean {
@@ -21,5 +23,6 @@ export function placeOf(env: Environment, { storeDirectory, checkout }: Location
     env,
     project: project ? checkout.root : undefined,
     store: hasStore(storeDirectory) ? storeDirectory : undefined,
+    takesEveryFile: project && !checkout.git,
   };
 }

@@ -1,5 +1,5 @@
 // Runs what a client would run, in a throw-away directory, so that the user's store hears nothing of it.
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type Environment, runProgram } from "../base/child-process.ts";
 import { plainLine } from "../base/text.ts";
@@ -26,12 +26,15 @@ async function inScratch<Result>(
   { TMPDIR, HOME, PATH }: Environment,
   probe: (options: { cwd: string; env: Environment; timeoutMs: number }) => Promise<Result>,
 ): Promise<Result> {
-  const cwd = realpathSync(mkdtempSync(join(TMPDIR || "/tmp", "skein-doctor-")));
+  const scratch = realpathSync(mkdtempSync(join(TMPDIR || "/tmp", "skein-doctor-")));
   try {
-    await createStore(join(cwd, ".skein"));
-    return await probe({ cwd, env: { HOME, PATH, SKEIN_DAEMON: "off" }, timeoutMs: TIMEOUT_MS });
+    // Apart, since a store inside the checkout does not serve a sandboxed client.
+    const [cwd, SKEIN_DIR] = [join(scratch, "files"), join(scratch, "store")];
+    mkdirSync(cwd);
+    await createStore(SKEIN_DIR);
+    return await probe({ cwd, env: { HOME, PATH, SKEIN_DIR, SKEIN_DAEMON: "off" }, timeoutMs: TIMEOUT_MS });
   } finally {
-    rmSync(cwd, { recursive: true, force: true });
+    rmSync(scratch, { recursive: true, force: true });
   }
 }
 
@@ -40,7 +43,7 @@ export function hookReachesStore(client: Client, env: Environment): Promise<bool
   return inScratch(env, async (options) => {
     const [args, payload] = client.sessionStart(options.cwd);
     runProgram("/bin/sh", ["-c", hookCommand(...args)], { ...options, input: JSON.stringify(payload) });
-    return (await heardFrom(client, join(options.cwd, ".skein"))) !== undefined;
+    return (await heardFrom(client, options.env.SKEIN_DIR!)) !== undefined;
   });
 }
 

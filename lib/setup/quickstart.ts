@@ -9,8 +9,9 @@ import { snapshot } from "../timeline/snapshot.ts";
 import { type Client, inHome } from "./clients/client.ts";
 import type { FileChange } from "./draft.ts";
 import { readLedger, withLedgerLock, writeLedger } from "./ledger.ts";
+import { refuseSharedFiles } from "./local-files.ts";
 import { fingerprintOf } from "./made-store.ts";
-import { hasStore } from "./place.ts";
+import { hasStore, placeOf } from "./place.ts";
 import { Wiring } from "./wiring.ts";
 
 export interface QuickstartRequest {
@@ -28,15 +29,13 @@ export interface QuickstartPlan {
 }
 
 function wire({ env, location, clients, project }: QuickstartRequest): Wiring {
-  const { storeDirectory: store, checkout } = location;
   const wiring = new Wiring(env);
-  for (const client of clients)
-    wiring.add(client, { env, project: project ? checkout.root : undefined, store }, store);
+  for (const client of clients) wiring.add(client, placeOf(env, location, project), location.storeDirectory);
   wiring.draft.checkWritable();
   return wiring;
 }
 
-export function planQuickstart(request: QuickstartRequest): QuickstartPlan {
+export async function planQuickstart(request: QuickstartRequest): Promise<QuickstartPlan> {
   const { storeDirectory: store, checkout } = request.location;
   const createsStore = !hasStore(store);
   if (createsStore && ["/", resolveLinks(inHome(request.env))].includes(checkout.root)) {
@@ -44,6 +43,8 @@ export function planQuickstart(request: QuickstartRequest): QuickstartPlan {
       hint: "run this in a project, or run `skein init` first if you mean it",
     });
   }
+  const { env, location, clients, project } = request;
+  await refuseSharedFiles(clients, placeOf(env, location, project), location);
   return { store, createsStore, changes: wire(request).draft.changes };
 }
 

@@ -2,6 +2,7 @@ import type { Environment } from "../base/child-process.ts";
 import type { Client } from "./clients/client.ts";
 import { Draft, targetOf } from "./draft.ts";
 import { type Claim, type Installed, type Ledger, readLedger, settleLedger, writeLedger } from "./ledger.ts";
+import { partsWithRules } from "./local-files.ts";
 import { type Part, partId } from "./part.ts";
 import type { Place } from "./place.ts";
 
@@ -23,7 +24,7 @@ export class Wiring {
 
   /** `store` names the `quickstart` that asks, if one does. */
   add(client: Client, place: Place, store?: string): void {
-    for (const part of client.parts(place)) {
+    for (const part of partsWithRules(client, place)) {
       let record = this.recordOf(part);
       if (!record) {
         // Entries with no record came another way, as with synced dotfiles, and no `uninstall` owns them.
@@ -52,7 +53,8 @@ export class Wiring {
   /** Takes out Skein's entries for a client, whoever asked for them and whether or not they are on record. */
   remove(client: Client, place: Place): void {
     this.release((claim, { project }) => claim.client === client.name && project === place.project);
-    for (const part of client.parts(place)) if (!this.recordOf(part)) this.draft.take(part, {}, false);
+    for (const part of partsWithRules(client, place))
+      if (!this.recordOf(part)) this.draft.take(part, {}, false);
   }
 
   /** The ledger never knows less than the files hold, so a run that is killed can be repeated or taken back. */

@@ -39,7 +39,9 @@ export function locate(start: string, env: Environment, dataDirectory?: string):
       return { storeDirectory: pointer.store, checkout: { id: pointer.id, root, git: undefined, env } };
     // A moved or copied workspace has no store, and is no part of a repository further up either.
     const isTop = dotSkein?.isFile() ? pointer && !git : dotSkein && isOwn(dotSkein, root);
-    const own = isTop ? join(root, ".skein") : git && `${git.commonDirectory}/skein`;
+    const inGit = git && `${git.commonDirectory}/skein`;
+    // Whoever can write the files must not be able to put another store in place of the repository's.
+    const own = isTop && !(inGit && lstatIfPresent(inGit)) ? join(root, ".skein") : inGit;
     if (own) return locationOf(root, git, named || own);
     if (root === dirname(root)) return locationOf(origin, undefined, named || join(origin, ".skein"));
   }

@@ -88,11 +88,11 @@ test("a file that cannot be understood is named with its fault, and nothing is t
   }
 });
 
-test("a server or grant that the user wrote is neither replaced nor removed", (sandbox) => {
+test("a server that the user wrote is neither replaced nor removed", (sandbox) => {
   const [home, repo] = start(sandbox, {
     ".claude.json": '{"mcpServers":{"skein":{"command":"skein","args":["mcp"]}}}',
   });
-  const toml = `sandbox_workspace_write.writable_roots = ["${repo.store}"]\n[mcp_servers.skein]\ncommand = "skein"\n`;
+  const toml = '[mcp_servers.skein]\ncommand = "skein"\n';
   const before = pictureOf(home.write(".codex/config.toml", toml));
   assert.equal(
     repo.json("client", "setup", "--yes", "claude", "codex").changes.flatMap(({ what }) => what),
@@ -105,14 +105,10 @@ test("a server or grant that the user wrote is neither replaced nor removed", (s
 test("what Codex has added to its config since stays, apart from its choices about Skein's server", (sandbox) => {
   const [home, repo] = start(sandbox, { ".codex/config.toml": 'model = "x"\n' });
   repo.ok("client", "setup", "--yes");
-  const added =
-    'network_access = true\n\n[mcp_servers.skein.tools.done]\napproval_mode = "approve"\n\n[projects.p]\n';
+  const added = '\n[mcp_servers.skein.tools.done]\napproval_mode = "approve"\n\n[projects.p]\n';
   home.write(".codex/config.toml", home.read(".codex/config.toml") + added);
   repo.ok("client", "remove", "--yes");
-  assert.is(
-    home.read(".codex/config.toml"),
-    'model = "x"\n\n[sandbox_workspace_write] # added by Skein\nnetwork_access = true\n\n[projects.p]\n',
-  );
+  assert.is(home.read(".codex/config.toml"), 'model = "x"\n\n[projects.p]\n');
 });
 
 test("what the user adds to Skein's server is not shown, survives a renewal, and goes with it", (sandbox) => {
@@ -234,6 +230,14 @@ test("init-repo refuses unpaired marks and links that leave the checkout", (sand
   symlinkSync("../elsewhere", repo.remove("AGENTS.md").path("CLAUDE.md"));
   assert.match(repo.skein("init-repo", "--yes").stderr, /CLAUDE.md is a link .* outside the checkout/);
   assert.not.ok(repo.exists("AGENTS.md"));
+});
+
+test("init-repo leaves an empty file, and one with CR line ends, as they were", (sandbox) => {
+  const repo = sandbox.gitRepository("repo", { "AGENTS.md": "", "CLAUDE.md": "One\rTwo\r" });
+  repo.ok("init-repo", "--yes");
+  assert.equal(repo.json("init-repo").changes, []);
+  repo.ok("init-repo", "--remove", "--yes");
+  assert.is(repo.git("status", "--porcelain"), "");
 });
 
 test.run();

@@ -71,7 +71,6 @@ test("every client's hook command works, and what is in its way is named", (sand
   ]);
   assert.match(pending.join("\n"), /codex: these hooks are not approved.*gemini: the folder is not trusted/s);
 
-  assert.match(doctor(sandbox.repository({}, "second"), "codex").failed[0], /sandbox grant in .*: missing/);
   home.write(".cursor/mcp.json", "{");
   assert.match(doctor(repo, "cursor").failed[0], /mcp.json: line 1 is not valid JSON/);
 });

@@ -1,6 +1,7 @@
 import * as assert from "uvu/assert";
 import { hideClients, pictureOf } from "../support/home.ts";
 import { sandboxSuite } from "../support/suite.ts";
+import { addWorkspace, changesIn, filesIn, homeWorkspace } from "../support/workspaces.ts";
 
 const test = sandboxSuite("quickstart and uninstall");
 
@@ -17,7 +18,7 @@ test("quickstart wires what it detects, and uninstall leaves no trace", (sandbox
   assert.equal(result.clients, ["claude", "codex"]);
   assert.is(repo.storeGit("show", `${result.revision}:a`), "1");
   assert.match(home.read(".claude/settings.json"), "hook claude");
-  assert.match(home.read(".codex/config.toml"), `writable_roots = ["${repo.store}"]`);
+  assert.not.match(home.read(".codex/config.toml"), "writable_roots");
   assert.equal(repo.json("quickstart").changes, []);
   assert.not.ok(repo.exists(".claude"));
   assert.match(repo.ok("uninstall", "--yes"), "Delete the store");
@@ -101,7 +102,7 @@ test("user-level hooks stay until the last repository that wants them has gone",
   const [second, third] = ["second", "third"].map((name) => sandbox.gitRepository(name));
   for (const repo of [first, second, third]) repo.ok("quickstart", "--yes");
   assert.match(first.ok("uninstall", "--yes"), `Kept codex wired, for ${second.store}`);
-  assert.match(home.read(".codex/config.toml"), `writable_roots = ["${third.store}", "${second.store}"]`);
+  assert.match(home.read(".codex/config.toml"), "[mcp_servers.skein]");
   third.remove(".");
   second.ok("uninstall", "--yes");
   assert.equal(pictureOf(home), before);
@@ -129,9 +130,28 @@ test("quickstarts in several repositories at once lose no claim", async (sandbox
   const home = hideClients(sandbox);
   const repos = [1, 2, 3, 4].map((number) => sandbox.gitRepository(`repo${number}`));
   await Promise.all(repos.map((repo) => repo.startSkein(["quickstart", "--yes", "codex"]).done));
-  for (const repo of repos) assert.match(home.read(".codex/config.toml"), repo.store);
+  assert.equal(
+    repos[0].json("uninstall", "--dry-run").kept.stores.sort(),
+    repos.slice(1).map(({ store }) => store),
+  );
   repos[0].ok("uninstall", "--all", "--yes");
   assert.not.ok(home.exists(".codex"));
+});
+
+test("project settings stay out of a workspace's checkpoints", (sandbox) => {
+  hideClients(sandbox);
+  const files = { a: "1\n", ".gemini/settings.json": "{}" };
+  const work = addWorkspace(homeWorkspace(sandbox, files), "work");
+  for (const command of [["quickstart"], ["client", "setup"]]) {
+    const { stderr } = work.skein(...command, "--yes", "--project", "claude", "gemini");
+    assert.match(stderr, ".gemini/settings.json is in the workspace's base");
+  }
+  assert.equal(filesIn(work), files);
+  work.ok("quickstart", "--yes", "--project", "claude", "codex", "copilot", "vscode", "opencode", "cursor");
+  assert.match(work.read(".mcp.json"), "skein");
+  assert.equal(changesIn(work), ["added .skeinignore"]);
+  work.ok("uninstall", "--yes");
+  assert.equal(filesIn(work), files);
 });
 
 test.run();

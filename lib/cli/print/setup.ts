@@ -50,7 +50,7 @@ export function printNextSteps(out: Output, clients: readonly Client[], place: P
     for (const { text, fix, isPrompt } of obstaclesOf(client, place, root))
       if (!isPrompt) out.note(`warning: ${client.title}: ${text}; ${fix}`);
   }
-  if (place.project)
+  if (place.project && !place.takesEveryFile)
     out.line("These settings name paths on this machine, so leave them out of your commits.");
   if (packageFile().includes("/_npx/"))
     out.note(

@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import { exposureOf } from "../../agents/sandbox.ts";
+import { isWithin } from "../../base/paths.ts";
 import { spell } from "../../operation/fields.ts";
 import { resolveLinks } from "../../source/checkout.ts";
 import { hookCommand, isHookCommand, skeinCommand } from "../launch.ts";
-import type { Part } from "../part.ts";
 import { type Client, groupedHooks, HOOK_SECONDS, inHome } from "./client.ts";
 import { looseJson, readSettings, switchedOff, valueAt } from "./settings.ts";
 
@@ -37,33 +38,54 @@ function unapprovedEvents(config: unknown, file: string): string[] {
   });
 }
 
+function writableRoots(file: string): string[] {
+  const roots = valueAt(readSettings(file), "sandbox_workspace_write", "writable_roots");
+  return [roots].flat().filter((root) => typeof root === "string");
+}
+
+/** Only the `.git` at the top of a writable root stays read-only. */
+function opensStore(root: string, store: string): boolean {
+  return isWithin(root, store) || (isWithin(store, root) && !isWithin(store, `${root}/.git`));
+}
+
 export const codex: Client = {
   name: "codex",
   title: "Codex",
   programs: ["codex"],
   directory: (env) => env.CODEX_HOME || inHome(env, ".codex"),
-  parts({ env, project, store }) {
+  parts({ env, project }) {
     const directory = project ? join(project, ".codex") : this.directory(env);
     const hooks = groupedHooks(EVENTS, (event) => ({
       command: hookCommand("codex"),
       timeout: event === "SessionEnd" ? LONGEST_SESSION_END_SECONDS : HOOK_SECONDS,
     }));
-    const path = join(directory, "config.toml");
-    const parts: Part[] = [
+    return [
       { path: join(directory, "hooks.json"), what: "hooks", format: "json", content: { hooks } },
-      { path, what: "MCP server", format: "toml-server", content: skeinCommand("mcp") },
+      {
+        path: join(directory, "config.toml"),
+        what: "MCP server",
+        format: "toml-server",
+        content: skeinCommand("mcp"),
+      },
     ];
-    // The sandbox keeps .git read-only, and the store is in there.
-    if (store) parts.push({ path, what: "sandbox grant", format: "toml-grant", content: store });
-    return parts;
   },
   nextStep: "restart it and approve Skein's hooks when asked, or under /hooks; until then it skips them",
   sessionStart: (cwd) => [["codex"], { hook_event_name: "SessionStart", session_id: "doctor", cwd }],
-  obstacles({ env, project }, root) {
+  obstacles({ env, project, store }, root) {
     const files = [join(this.directory(env), "config.toml"), join(root, ".codex/config.toml")];
     const hooksFile = join(project ? join(project, ".codex") : this.directory(env), "hooks.json");
     const config = readSettings(files[0]!);
     const obstacles = [...looseJson(hooksFile), ...switchedOff(files, ["features", "hooks"], false)];
+    const exposure = store && exposureOf(store, root, env);
+    if (exposure) obstacles.push({ text: exposure.message, fix: exposure.hint! });
+    for (const file of store ? files : []) {
+      const opened = writableRoots(file).find((path) => opensStore(resolveLinks(path), store!));
+      if (opened === undefined) continue;
+      obstacles.push({
+        text: `${file} lets the sandbox write the store, and so take over what hooks do outside it`,
+        fix: `take ${opened} out of sandbox_workspace_write.writable_roots`,
+      });
+    }
     if (project && valueAt(config, "projects", project, "trust_level") !== "trusted")
       obstacles.push({
         text: "the project is not trusted",

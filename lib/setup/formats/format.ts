@@ -33,8 +33,11 @@ export function respell(text: string, words: readonly Word[], values: readonly u
     .reduce((edited, { range, at }) => splice(edited, ...range, JSON.stringify(values[at])), text);
 }
 
+/** Any one line break, as a pattern. */
+export const EOL = "(?:\\r\\n|\\r(?!\\n)|\\n)";
+
 export function lineEndOf(text: string): string {
-  return /\r?\n/.exec(text)?.[0] ?? "\n";
+  return new RegExp(EOL).exec(text)?.[0] ?? "\n";
 }
 
 /** Parsers refuse a byte order mark. A space in its place keeps every offset. */
@@ -46,14 +49,14 @@ export function maskByteOrderMark(text: string): string {
 export function appendParagraph(text: string, lines: readonly string[]): string {
   const eol = lineEndOf(text);
   if (/^\ufeff?$/.test(text)) return text + lines.join(eol) + eol;
-  const end = text.search(/(\r?\n)?$/);
+  const end = text.search(`${EOL}?$`);
   return splice(text, end, end, eol + eol + lines.join(eol));
 }
 
 /** The inverse of `appendParagraph`, for the whole lines from `start` to `end`. */
 export function removeParagraph(text: string, start: number, end: number): string {
   const [before, after] = [text.slice(0, start), text.slice(end)];
-  if (/^\ufeff?$/.test(before)) return before + after.replace(/^(\r?\n){1,2}/, "");
-  const isLastOfParagraph = /^(\r?\n)?$|^(\r?\n){2}/.test(after);
-  return before.replace(isLastOfParagraph ? /(\r?\n){1,2}$/ : /\r?\n$/, "") + after;
+  if (/^\ufeff?$/.test(before)) return before + after.replace(new RegExp(`^${EOL}{1,2}`), "");
+  const isLastOfParagraph = new RegExp(`^${EOL}?$|^${EOL}{2}`).test(after);
+  return before.replace(new RegExp(`${EOL}{1,${isLastOfParagraph ? 2 : 1}}$`), "") + after;
 }

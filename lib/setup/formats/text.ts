@@ -1,5 +1,5 @@
 import { SkeinError } from "../../base/errors.ts";
-import { appendParagraph, type Format, lineEndOf, removeParagraph, splice } from "./format.ts";
+import { appendParagraph, EOL, type Format, lineEndOf, removeParagraph, splice } from "./format.ts";
 
 export const OWN_FILE_MARK = "Written by `skein client setup`";
 
@@ -32,7 +32,7 @@ function findBlock(text: string): [start: number, end: number] | undefined {
 export const blockFormat: Format<{ lines: string[]; preface?: string }> = {
   entries(text) {
     const block = findBlock(text);
-    return block ? text.slice(...block).split(/\r?\n/) : [];
+    return block ? text.slice(...block).split(new RegExp(EOL)) : [];
   },
   add: (text, { lines, preface = "" }) =>
     appendParagraph(text || preface, [BLOCK_BEGIN, ...lines, BLOCK_END]),
@@ -44,5 +44,23 @@ export const blockFormat: Format<{ lines: string[]; preface?: string }> = {
     const block = findBlock(text);
     const rest = block ? removeParagraph(text, ...block) : text;
     return block && rest === preface ? "" : rest;
+  },
+};
+
+const RULE_MARK = "# Added by Skein: the file names paths on one machine.";
+
+function findRule(text: string, rule: string): [start: number, end: number] | undefined {
+  const marked = text.matchAll(new RegExp(`${RULE_MARK}${EOL}(.*)`, "g"));
+  const match = [...marked].find(([, line]) => line === rule);
+  return match && [match.index, match.index + match[0].length];
+}
+
+/** The content is one line of an ignore file. */
+export const ignoreRuleFormat: Format<string> = {
+  entries: (text, rule) => (findRule(text, rule) ? [rule] : []),
+  add: (text, rule) => appendParagraph(text, [RULE_MARK, rule]),
+  strip(text, rule) {
+    const found = findRule(text, rule);
+    return found ? removeParagraph(text, ...found) : text;
   },
 };

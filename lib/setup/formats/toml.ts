@@ -6,18 +6,14 @@ import { isServerCommand, SERVER_NAME } from "../launch.ts";
 import {
   appendParagraph,
   type Format,
-  lineEndOf,
   maskByteOrderMark,
   removeParagraph,
   respell,
-  splice,
   type Word,
 } from "./format.ts";
 
 const MARK = " # added by Skein";
 const SERVER = ["mcp_servers", SERVER_NAME];
-const SANDBOX = "sandbox_workspace_write";
-const ROOTS = [SANDBOX, "writable_roots"];
 
 type Named<Node> = { path: (string | number)[]; node: Node };
 
@@ -58,10 +54,6 @@ function under<Node>(all: Named<Node>[], prefix: string[]): Named<Node>[] {
 
 function at<Node>(all: Named<Node>[], path: string[]): Node | undefined {
   return under(all, path).find((each) => each.path.length === path.length)?.node;
-}
-
-function isMarked(text: string, end: number): boolean {
-  return text.startsWith(MARK, end);
 }
 
 function endOfLine(text: string, offset: number): number {
@@ -117,64 +109,5 @@ export const tomlServerFormat: Format<string[]> = {
       (rest, { range }) => removeParagraph(rest, range[0], endOfLine(rest, range[1])),
       text,
     );
-  },
-};
-
-function findRoot(text: string, directory: string): AST.TOMLContentNode | undefined {
-  const list = at(outlineOf(text).pairs, ROOTS)?.value;
-  if (list?.type !== "TOMLArray") return undefined;
-  return list.elements.find((element) => getStaticTOMLValue(element) === directory);
-}
-
-function withRootsList(text: string): string {
-  const outline = outlineOf(text);
-  if (at(outline.pairs, ROOTS)) return text;
-  refuseInline(outline, SANDBOX);
-  const table = at(outline.tables, [SANDBOX]);
-  const dotted = under(outline.pairs, [SANDBOX]).find(({ node }) => node.parent.type === "TOMLTopLevelTable");
-  const line = `${table || !dotted ? ROOTS[1] : ROOTS.join(".")} = []${MARK}`;
-  const neighbour = table?.key ?? dotted?.node;
-  if (!neighbour) return appendParagraph(text, [`[${SANDBOX}]${MARK}`, line]);
-  const end = endOfLine(text, neighbour.range[1]);
-  return splice(text, end, end, lineEndOf(text) + line);
-}
-
-function withoutEmptyRootsList(text: string): string {
-  const { tables, pairs } = outlineOf(text);
-  const [table, pair] = [at(tables, [SANDBOX]), at(pairs, ROOTS)!];
-  if ((pair.value as AST.TOMLArray).elements.length > 0 || !isMarked(text, pair.range[1])) return text;
-  const end = endOfLine(text, pair.range[1]);
-  if (table?.body.length === 1 && isMarked(text, table.key.range[1] + 1))
-    return removeParagraph(text, table.range[0], end);
-  return text.slice(0, pair.range[0]).replace(/\r?\n[ \t]*$/, "") + text.slice(end);
-}
-
-/** The content is a directory that commands in Codex's sandbox may write. */
-export const tomlGrantFormat: Format<string> = {
-  entries(text, directory, traces) {
-    return traces.own && findRoot(text, directory)
-      ? [`${ROOTS.join(".")}: ${JSON.stringify(directory)}`]
-      : [];
-  },
-
-  add(original, directory, traces) {
-    if (findRoot(original, directory)) return original;
-    const text = withRootsList(original);
-    const list = at(outlineOf(text).pairs, ROOTS)!.value;
-    if (list.type !== "TOMLArray") throw new SkeinError("bad_input", `${ROOTS.join(".")} is not an array`);
-    // A path can carry no mark, so only this tells Skein's from the same one granted by hand.
-    traces.own = "yes";
-    const start = list.range[0] + 1;
-    return splice(text, start, start, JSON.stringify(directory) + (list.elements.length > 0 ? ", " : ""));
-  },
-
-  strip(text, directory, traces) {
-    const element = traces.own && findRoot(text, directory);
-    if (!element) return text;
-    const [before, after] = [text.slice(0, element.range[0]), text.slice(element.range[1])];
-    const rest = /^\s*,/.test(after)
-      ? before + after.replace(/^\s*, ?/, "")
-      : before.replace(/(?<=["']), $/, "") + after;
-    return withoutEmptyRootsList(rest);
   },
 };

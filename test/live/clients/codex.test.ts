@@ -10,18 +10,18 @@ const { settings, shell } = DRIVERS.codex;
 const testCodex = (name, body) => test.needing("codex in CLIENTS", CHOSEN.includes("codex"), name, body);
 
 testCodex(
-  "the grant opens the store to a worktree's shell, and without it the error names the MCP tool",
+  "the store stays closed to the shell of a checkout and of a worktree, and the error names the MCP tool",
   async (sandbox) => {
     homeOf(sandbox).writeAll(settings);
-    const granted = sandbox.gitRepository("granted");
-    granted.ok("quickstart", "--yes", "codex");
-    const steps = [shell("skein snapshot -m 'from the shell'; git tag from-the-shell")];
-    await runSession("codex", granted.worktree("worktree"), "Save", steps);
-    assert.match(granted.ok("timeline", "--all"), "from the shell");
-    assert.is(granted.git("tag"), "");
-
-    const [heard] = await runSession("codex", sandbox.repository(), "Save", steps);
-    assert.match(heard, /cannot be written from here.*the tool `snapshot` of the MCP server/);
+    const repo = sandbox.gitRepository("repo");
+    repo.ok("quickstart", "--yes", "codex");
+    for (const checkout of [repo, repo.worktree("worktree")]) {
+      const steps = [shell("skein snapshot -m 'from the shell'"), shell("skein timeline")];
+      const [refusal, listing] = await runSession("codex", checkout, "Save it", steps);
+      assert.match(refusal, /cannot be written from here.*the tool `snapshot` of the MCP server/);
+      assert.match(listing, "turn-start");
+    }
+    assert.not.match(repo.ok("timeline", "--all"), "from the shell");
   },
 );
 

@@ -32,6 +32,11 @@ function firstHeardAfter(heard, pattern) {
 
 for (const name of CHOSEN) {
   const { read, edit, shell, mcp, delegate, settings } = DRIVERS[name];
+  // Codex's sandbox keeps the store read-only.
+  const save =
+    name === "codex"
+      ? mcp("snapshot", { message: "saved by name" })
+      : shell("skein snapshot -m 'saved by name'");
 
   test(`${name}: from set-up through a whole turn to removal`, async (sandbox) => {
     const { repo, file, wired } = contestedRepository(sandbox, name);
@@ -41,7 +46,7 @@ for (const name of CHOSEN) {
       edit(file, "line 35", "clean"),
       edit(file, "line 15", "conflicting"),
       shell("echo new > made.txt"),
-      shell("skein snapshot -m 'from the shell'"),
+      save,
       mcp("timeline", {}),
       mcp("snapshot", { message: "through MCP" }),
     ]);
@@ -51,11 +56,7 @@ for (const name of CHOSEN) {
     assert.is(firstHeardAfter(heard, /would cause a merge conflict.*Rename the widget/), 2, "the refusal");
     const { entries } = repo.json("timeline");
     const entry = (words) => entries.find((each) => each.words?.includes(words));
-    assert.is(
-      firstHeardAfter(heard, new RegExp(entry("from the shell").id.slice(0, 8))),
-      5,
-      "the MCP answer",
-    );
+    assert.is(firstHeardAfter(heard, new RegExp(entry("saved by name").id.slice(0, 8))), 5, "the MCP answer");
 
     const turn = entry("Tidy the list");
     assert.equal([turn.cause, turn.edited], ["turn-end", ["a.txt", "made.txt"]]);
@@ -79,11 +80,11 @@ for (const name of CHOSEN) {
       read(file),
       edit(file, "line 15", "conflicting"),
       mcp("snapshot", { message: "through MCP" }),
-      shell("skein snapshot -m 'from the shell'"),
+      save,
     ]);
     assert.is(firstHeardAfter(heard, /would cause a merge conflict/), 1);
     assert.is(repo.read("a.txt"), numberedLines(40));
-    assert.match(repo.ok("timeline"), /from the shell.*through MCP/s);
+    assert.match(repo.ok("timeline"), /saved by name.*through MCP/s);
   });
 
   // Codex's subagents run beside their parent, which one script cannot order; Gemini's look like their parent.

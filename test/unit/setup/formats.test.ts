@@ -3,7 +3,8 @@ import { parse } from "jsonc-parser";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { jsonFormat } from "../../../lib/setup/formats/json.ts";
-import { tomlGrantFormat, tomlServerFormat, tomlValue } from "../../../lib/setup/formats/toml.ts";
+import { ignoreRuleFormat } from "../../../lib/setup/formats/text.ts";
+import { tomlServerFormat, tomlValue } from "../../../lib/setup/formats/toml.ts";
 import { hookCommand, skeinCommand } from "../../../lib/setup/launch.ts";
 import { holds } from "../../support/property.ts";
 
@@ -70,54 +71,48 @@ test("adding to JSON adds only Skein's entries, and stripping gives back the byt
   );
 });
 
-const roots = fc.constantFrom(
-  "[]",
-  "[ ]",
-  '["/a"]',
-  "[\n  '/a', # mine\n]",
-  '[ "/a" , "/s" ]',
-  "[ # none\n]",
-);
-const sandbox = fc.oneof(
-  fc.constantFrom(
-    "",
-    "sandbox_workspace_write.network_access = true # yes\n",
-    "[sandbox_workspace_write] # mine\n",
-  ),
-  roots.map((text) => `[sandbox_workspace_write]\nwritable_roots = ${text}\n`),
-  roots.map((text) => `sandbox_workspace_write = { writable_roots = ${text} }\n`),
-);
 const config = fc
   .tuple(
     fc.constantFrom("", "# top\n\n", 'note = """\n[mcp_servers.skein]\n"""\n'),
-    sandbox,
+    fc.constantFrom("", "a.b = true # yes\n", "[table] # mine\nlist = [\n  '/a', # mine\n]\n"),
     fc.constantFrom("", '\n[mcp_servers.other]\n\tcommand = "x"\n', "\n\n"),
     fc.boolean(),
   )
   .map(([top, middle, end, isCut]) => (top + middle + end).slice(0, isCut ? -1 : undefined));
 
-test("the same holds for TOML, whichever part is stripped first", () => {
-  const parts = [
-    [tomlServerFormat, skeinCommand("mcp")],
-    [tomlGrantFormat, "/s"],
-    [tomlGrantFormat, '/t "x"'],
-  ];
+test("the same holds for TOML", () => {
+  const words = skeinCommand("mcp");
   holds(
-    fc.property(saved(config), fc.shuffledSubarray([0, 1, 2], { minLength: 3 }), (text, order) => {
-      const traces = [{}, {}, {}];
-      const added = parts.reduce((all, [format, content], at) => format.add(all, content, traces[at]), text);
-      const value = tomlValue(added);
-      assert.equal([value.mcp_servers.skein.command, ...value.mcp_servers.skein.args], parts[0][1]);
-      assert.equal(value.sandbox_workspace_write.writable_roots.filter((root) => root !== "/a").sort(), [
-        "/s",
-        '/t "x"',
-      ]);
+    fc.property(saved(config), (text) => {
+      const added = tomlServerFormat.add(text, words, {});
+      const { command, args } = tomlValue(added).mcp_servers.skein;
+      assert.equal([command, ...args], words);
+      assert.is(tomlServerFormat.strip(added, words, {}), text);
+    }),
+    300,
+  );
+});
+
+test("the same holds for ignore rules, with any line ends and whichever is stripped first", () => {
+  const rules = ["/a", "/a.json", "/b\\ c"];
+  const files = fc.tuple(
+    fc.constantFrom("", "/a", "*.o\n", "# x\n\n*.o\n\n"),
+    fc.constantFrom("\n", "\r\n", "\r"),
+  );
+  holds(
+    fc.property(files, fc.shuffledSubarray(rules, { minLength: 3 }), ([lines, eol], order) => {
+      const text = lines.replaceAll("\n", eol);
+      const added = rules.reduce((all, rule) => ignoreRuleFormat.add(all, rule, {}), text);
+      assert.equal(
+        rules.flatMap((rule) => ignoreRuleFormat.entries(added, rule, {})),
+        rules,
+      );
       assert.is(
-        order.reduce((rest, at) => parts[at][0].strip(rest, parts[at][1], traces[at]), added),
+        order.reduce((rest, rule) => ignoreRuleFormat.strip(rest, rule, {}), added),
         text,
       );
     }),
-    1000,
+    300,
   );
 });
 
