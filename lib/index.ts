@@ -25,6 +25,7 @@ export {
   syncVerify,
 } from "./exchange/operations.ts";
 export { type BundleOptions, type WrittenBundle, writeBundle } from "./exchange/write-bundle.ts";
+export { gitSnapshot } from "./git/snapshot.ts";
 export type { ActorId } from "./operation/actor.ts";
 export { type ContextOptions, createContext, perform } from "./operation/context.ts";
 export type { Field, Fields, Input } from "./operation/fields.ts";
