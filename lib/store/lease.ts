@@ -27,7 +27,7 @@ export interface Claim<Data> {
 }
 
 const FENCES_IN_AN_EPOCH = 2 ** 20;
-const LAST_EPHEMERAL_FENCE = "live/fence";
+export const LAST_EPHEMERAL_FENCE = "live/fence";
 
 /**
  * A durable lease opens a new epoch. Ephemeral ones count within an epoch of their own, which spares them a

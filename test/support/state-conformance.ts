@@ -1,9 +1,11 @@
 // What every State back end must do. `open` gives connections to one new, empty State.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import { LeaseSpace } from "../../lib/store/lease.ts";
+import { readEvents } from "../../lib/store/state/read-events.ts";
 import { State } from "../../lib/store/state/state.ts";
 import { Link } from "../../objects-format/cbor.ts";
 import { encodeName } from "../../objects-format/name.ts";
@@ -202,6 +204,33 @@ export function stateConformance(title, open) {
     );
   });
 
+  test("a follower on another connection gets each event once, in order", async (state, other) => {
+    const seen = [];
+    const following = (async () => {
+      for await (const { events } of readEvents(other, { after: 0, limit: 6, types: ["t"], follow: true }))
+        seen.push(...events.map(({ at }) => at));
+    })();
+    for (let at = 0; at < 6; at++) {
+      await sleep(at % 3 === 0 ? 20 : 0);
+      await state.transact(async (tx) => tx.emit({ type: "t", at }));
+    }
+    await following;
+    assert.equal(seen, [0, 1, 2, 3, 4, 5]);
+  });
+
+  test("of transactions sent together, one that throws harms no other", async (state) => {
+    const outcomes = await Promise.allSettled(
+      Array.from({ length: 80 }, (_, at) =>
+        state.transact(async (tx) => {
+          tx.put("count", ((await tx.get("count")) ?? 0) + 1);
+          if (at % 4 === 0) throw new Error("no");
+        }),
+      ),
+    );
+    assert.ok(outcomes.every(({ status }, at) => (status === "rejected") === (at % 4 === 0)));
+    assert.is(await state.read((view) => view.get("count")), 60);
+  });
+
   test("an operation id replays its result for the same input, and conflicts for another", async (state, other) => {
     const add = (connection, input) =>
       connection.transact(
@@ -293,6 +322,7 @@ export function unsteady(backend, seed) {
     update: retried("update"),
     events: (after, limit) => pause().then(() => backend.events(after, limit)),
     cursor: () => pause().then(() => backend.cursor()),
+    wake: (cursor) => backend.wake(cursor),
     close: () => backend.close(),
   };
 }

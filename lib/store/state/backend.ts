@@ -41,6 +41,8 @@ export interface StateBackend {
   events(after: number, limit: number): Promise<RawEventPage>;
   /** No event so far has a greater cursor, and every later one will. */
   cursor(): Promise<number>;
+  /** Resolves soon after an event past `cursor` commits, in any process. It may also resolve for nothing. */
+  wake(cursor: number): Promise<void>;
   close(): Promise<void>;
 }
 

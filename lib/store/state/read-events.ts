@@ -3,7 +3,6 @@ import type { EventPage, State } from "./state.ts";
 import type { EventFacts } from "./transaction.ts";
 
 const PAGE_EVENTS = 2000;
-const POLL_MS = 100;
 
 export interface EventQuery {
   after: number;
@@ -31,6 +30,6 @@ export async function* readEvents(state: State, query: EventQuery): AsyncGenerat
     after = Math.max(events.at(-1)?.cursor ?? 0, isFull ? 0 : last);
     if (isFull) continue;
     if (!query.follow || limit <= 0) return;
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await state.backend.wake(after);
   }
 }

@@ -1,6 +1,7 @@
 import { decodeValue, encodeValue } from "../../../objects-format/cbor.ts";
 import { compareNames } from "../../../objects-format/name.ts";
 import type { BackendView, Bounds, Changes } from "./backend.ts";
+import { OverlayView } from "./overlay.ts";
 
 export interface KeyRange {
   /** Ends in an ASCII character, and selects only durable or only ephemeral keys. */
@@ -31,31 +32,18 @@ export class Transaction implements StateReader {
   readonly #decoded = new Map<Uint8Array, unknown>();
 
   constructor(view: BackendView) {
-    this.#view = view;
+    this.#view = new OverlayView(view, this.changes.writes);
     this.now = view.now;
   }
 
   async get<Value>(key: string): Promise<Value | undefined> {
-    const { writes } = this.changes;
-    const bytes = writes.has(key) ? writes.get(key) : await this.#view.get(key);
+    const bytes = await this.#view.get(key);
     return bytes ? this.#decode<Value>(bytes) : undefined;
   }
 
   async range<Value>(range: KeyRange): Promise<[string, Value][]> {
-    const bounds = boundsOf(range);
-    const own = [...this.changes.writes].filter(([key]) => contains(bounds, key));
-    let rows: [string, Uint8Array | null][] = await this.#view.range({
-      ...bounds,
-      limit: bounds.limit + own.length,
-    });
-    if (own.length > 0) {
-      const direction = bounds.reverse ? -1 : 1;
-      rows = [...new Map([...rows, ...own])]
-        .filter(([, bytes]) => bytes !== null)
-        .sort(([left], [right]) => direction * compareNames(left, right))
-        .slice(0, bounds.limit);
-    }
-    return rows.map(([key, bytes]) => [key, this.#decode<Value>(bytes!)]);
+    const rows = await this.#view.range(boundsOf(range));
+    return rows.map(([key, bytes]) => [key, this.#decode<Value>(bytes)]);
   }
 
   put(key: string, value: unknown): void {
@@ -92,8 +80,4 @@ function boundsOf({
   const end =
     before !== undefined && (!pastPrefix || compareNames(before, pastPrefix) < 0) ? before : pastPrefix;
   return { start, end, reverse, limit };
-}
-
-function contains({ start, end }: Bounds, key: string): boolean {
-  return compareNames(key, start) >= 0 && (end === undefined || compareNames(key, end) < 0);
 }

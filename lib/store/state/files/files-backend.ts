@@ -14,6 +14,8 @@ import { DurableKeys } from "./durable-keys.ts";
 import { Compacted, Journal, type JournalPosition } from "./journal.ts";
 import { Table, UnreadableTable } from "./table.ts";
 
+const POLL_MS = 100;
+
 /** One attempt's view of both tables. Each opens on first use, so most hooks never touch the journal. */
 class FilesView implements BackendView {
   readonly now = Date.now();
@@ -148,6 +150,10 @@ export class FilesBackend implements StateBackend {
 
   cursor(): Promise<number> {
     return this.#attempt(async (view) => view.durable.position.cursor - 1);
+  }
+
+  wake(): Promise<void> {
+    return new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
 
   async close(): Promise<void> {}

@@ -1,0 +1,106 @@
+import type pg from "pg";
+import { SkeinError } from "../../base/errors.ts";
+import { STORE_FORMAT } from "../store.ts";
+import { type Database, OpenSpaces, type Space } from "./database.ts";
+import { EVENT_CHANNEL, PostgresBackend } from "./postgres-backend.ts";
+import { beginExclusive, Connections, type Query } from "./postgres-connections.ts";
+import { PostgresObjects } from "./postgres-objects.ts";
+import { Wakers } from "./wakers.ts";
+
+/** Spaces count from 1, so this lock is free for changes to the tables and to the list of spaces. */
+const LAYOUT_LOCK = 0;
+
+// PostgreSQL empties an unlogged table after a crash, which is what ephemeral keys allow.
+const TABLES = `
+  CREATE TABLE skein_format AS SELECT ${STORE_FORMAT} AS format;
+  CREATE TABLE skein_spaces (
+    id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text NOT NULL UNIQUE, cursor bigint NOT NULL DEFAULT 0);
+  CREATE TABLE skein_keys (space integer, key bytea, value bytea NOT NULL, PRIMARY KEY (space, key));
+  CREATE UNLOGGED TABLE skein_live (LIKE skein_keys INCLUDING ALL) WITH (fillfactor = 50);
+  CREATE TABLE skein_events (
+    space integer, cursor bigint, time bigint NOT NULL, bytes bytea NOT NULL, PRIMARY KEY (space, cursor));
+  CREATE TABLE skein_objects (
+    space integer, id text COLLATE "C", type text NOT NULL, size bigint NOT NULL, body bytea, upload uuid,
+    stored timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (space, id));
+  CREATE TABLE skein_pieces (
+    upload uuid, place integer, bytes bytea NOT NULL,
+    stored timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (upload, place))`;
+
+/** State and objects in one PostgreSQL database, which any number of processes may share. */
+export async function openPostgresDatabase(url: string): Promise<Database> {
+  const connections = new Connections(url);
+  try {
+    await connections.transaction(beginExclusive(LAYOUT_LOCK), layOut);
+  } catch (error) {
+    await connections.close();
+    throw error;
+  }
+  const listener = new Listener(connections);
+  const spaces = new OpenSpaces(async (name): Promise<Space> => {
+    const id = await connections.transaction(beginExclusive(LAYOUT_LOCK), async (query) => {
+      const found = await query("SELECT id FROM skein_spaces WHERE name = $1", [name]);
+      return Number(
+        found[0] ?? (await query("INSERT INTO skein_spaces (name) VALUES ($1) RETURNING id", [name])),
+      );
+    });
+    const backend = new PostgresBackend(connections, id, () => listener.wakersOf(id));
+    return { backend, objects: new PostgresObjects(connections, id) };
+  });
+  return {
+    space: (name) => spaces.get(name),
+    async close() {
+      await spaces.close();
+      await listener.close();
+      await connections.close();
+    },
+  };
+}
+
+async function layOut(query: Query): Promise<void> {
+  const [isLaidOut] = (await query<[boolean]>("SELECT to_regclass('skein_format') IS NOT NULL")).flat();
+  if (!isLaidOut) await query(TABLES);
+  const format = Number(await query("SELECT format FROM skein_format"));
+  if (format === STORE_FORMAT) return;
+  throw new SkeinError("unsupported", `the database has format ${format}; this Skein reads ${STORE_FORMAT}`, {
+    hint: "upgrade Skein",
+  });
+}
+
+/** Hears of every process's events over one connection, made when first needed and again after it is lost. */
+class Listener {
+  readonly #connections: Connections;
+  readonly #wakers = new Map<string, Wakers>();
+  #client: Promise<pg.Client> | undefined;
+  #isClosed = false;
+
+  constructor(connections: Connections) {
+    this.#connections = connections;
+  }
+
+  async wakersOf(space: number): Promise<Wakers> {
+    if (this.#isClosed) throw new SkeinError("io", "the database is closed");
+    this.#client ??= this.#connect().catch((error) => {
+      this.#client = undefined;
+      throw error;
+    });
+    await this.#client;
+    if (!this.#wakers.has(String(space))) this.#wakers.set(String(space), new Wakers());
+    return this.#wakers.get(String(space))!;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await (await this.#client?.catch(() => undefined))?.end();
+  }
+
+  async #connect(): Promise<pg.Client> {
+    const client = await this.#connections.dedicated();
+    client.on("notification", ({ payload }) => this.#wakers.get(payload!)?.wakeAll());
+    client.on("end", () => {
+      this.#client = undefined;
+      for (const wakers of this.#wakers.values()) wakers.wakeAll();
+    });
+    await client.query(`LISTEN ${EVENT_CHANNEL}`);
+    return client;
+  }
+}
