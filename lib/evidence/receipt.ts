@@ -1,3 +1,4 @@
+import type { PublicKey } from "../../objects-format/ed25519.ts";
 import type { ObjectId } from "../../objects-format/object.ts";
 import type { ActorId } from "../operation/actor.ts";
 
@@ -44,14 +45,15 @@ export interface Receipt {
   actor: ActorId;
   startedAt: number;
   finishedAt: number;
+  /** Its signer's own limit, beside the policy's. */
+  expiresAt?: number | undefined;
 }
 
 /** In rising order: someone said so; Skein ran it; a key that policy trusts vouches for it. */
 export const ASSURANCES = ["asserted", "observed", "signed"] as const;
 export type Assurance = (typeof ASSURANCES)[number];
 
-/** `ed25519:` and the key's 32 bytes in base64. */
-export type PublicKey = string;
+export type { PublicKey };
 
 /** A receipt, with what its holder knows about where it came from. */
 export interface Evidence {

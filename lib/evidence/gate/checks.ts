@@ -164,12 +164,18 @@ function judgeReceipt(evidence: Evidence, check: RequiredCheck, question: CheckQ
   return { ...finding, aspects, basis: [evidence] };
 }
 
-function staleness({ finishedAt }: Receipt, { now, policy }: CheckQuestion): Finding | undefined {
+function staleness({ finishedAt, expiresAt }: Receipt, { now, policy }: CheckQuestion): Finding | undefined {
   const age = now - finishedAt;
   if (age < -CLOCK_SKEW_MS) {
     const reason = `its receipt is dated ${formatDuration(-age)} in the future`;
     return { status: "error", code: "future_dated", reason, next: "set the clocks of both machines right" };
   }
+  if (expiresAt !== undefined && now > expiresAt)
+    return {
+      status: "pending",
+      code: "expired",
+      reason: `its receipt expired ${formatDuration(now - expiresAt)} ago`,
+    };
   if (policy.maxAgeMs === undefined || age <= policy.maxAgeMs) return undefined;
   const reason = `its receipt is ${formatDuration(age)} old, and policy allows ${formatDuration(policy.maxAgeMs)}`;
   return { status: "pending", code: "expired", reason };

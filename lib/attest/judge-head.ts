@@ -1,0 +1,97 @@
+import { SkeinError } from "../base/errors.ts";
+import { plainLine, quoted } from "../base/text.ts";
+import { type Attestation, evidenceOf } from "../evidence/attestation.ts";
+import { gate } from "../evidence/gate/gate.ts";
+import type { Verdict } from "../evidence/gate/verdict.ts";
+import type { Policy } from "../evidence/policy.ts";
+import type { Rules } from "../evidence/policy-file.ts";
+import { POLICY_PATH } from "../evidence/rules-directory.ts";
+import type { Base } from "./base-branch.ts";
+import { changeBetween, rulesAt } from "./change.ts";
+import { attestationsInComment } from "./comment.ts";
+import type { GitRepository } from "./git-repository.ts";
+import { notedAttestations } from "./notes.ts";
+
+export interface HeadQuestion {
+  /** The only source of policy, recipes and keys. */
+  base: Base;
+  /** A commit's full id. */
+  head: string;
+  /** In any order. Those that are junk, or that no trusted key signed, are set aside. */
+  comments?: readonly string[] | undefined;
+  /** Notes refs, or their commits; read as comments are. */
+  notes?: readonly string[] | undefined;
+  /** Chosen by the caller, so refusing them is a failure. */
+  presented?: readonly Attestation[] | undefined;
+  /** What the policy must call the repository. */
+  repository?: string | undefined;
+  now?: number | undefined;
+}
+
+export interface HeadVerdict extends Verdict {
+  repository: string;
+  head: string;
+  base: Base;
+}
+
+/** Reads only Git's objects: no store, no working files. Rules that cannot be read are thrown. */
+export async function judgeHead(git: GitRepository, question: HeadQuestion): Promise<HeadVerdict> {
+  const { name, commit } = question.base;
+  const rules = await rulesAt(git, commit);
+  if (!rules)
+    throw new SkeinError("not_found", `the base, ${plainLine(name)}, has no ${POLICY_PATH}`, {
+      hint: "`skein attest init` writes one, which counts once it is on the base; `--base HEAD` tries it before",
+    });
+  return judgeByRules(git, rules, question);
+}
+
+export function judgeByRules(git: GitRepository, rules: Rules, question: HeadQuestion): HeadVerdict {
+  const { base, head, comments = [], notes = [], presented = [], now = Date.now() } = question;
+  const { repository } = rules;
+  if ((question.repository ?? repository) !== repository)
+    throw new SkeinError(
+      "bad_input",
+      `${POLICY_PATH} is for the repository ${quoted(repository)}, not ${quoted(question.repository!)}`,
+    );
+  const policy = signedOnly(rules.policy);
+  const { changedPaths } = dependsOnPaths(policy) ? changeBetween(git, base, head) : {};
+  const found = [...comments.flatMap(attestationsInComment), ...notedAttestations(git, head, notes)];
+  const keys = policy.issuers.map(({ key }) => key);
+  const verdict = gate({
+    subject: { repository, gitCommit: head },
+    changedPaths,
+    policy,
+    evidence: [...presented.map((each) => evidenceOf(each, keys)), ...found.map((each) => evidenceOf(each))],
+    isPresented: presented.length > 0 && found.length === 0,
+    now,
+    remedies: { check: "skein attest run" },
+  });
+  if (dependsOnPaths(policy) && !changedPaths) checkDeepEnough(git, verdict);
+  return { ...verdict, repository, head, base: { name: base.name, commit: base.commit } };
+}
+
+/** Only a signature can vouch for a run on another machine, and approvals are the forge's business here. */
+export function signedOnly(policy: Policy): Policy {
+  if (policy.checks.length === 0)
+    throw new SkeinError("bad_input", `${POLICY_PATH} names no check, so there is nothing to attest`);
+  return {
+    ...policy,
+    approval: undefined,
+    checks: policy.checks.map((check) => ({ ...check, assurance: "signed" })),
+  };
+}
+
+function dependsOnPaths({ exemptPaths, checks }: Policy): boolean {
+  return (
+    exemptPaths.length > 0 || checks.some(({ commands }) => commands.some(({ paths }) => paths.length > 0))
+  );
+}
+
+/** Without the changed paths every command is required, which must not be blamed on the change. */
+function checkDeepEnough(git: GitRepository, { requirements }: Verdict): void {
+  if (!requirements.some(({ code }) => code === "command_missing")) return;
+  if (git.run(["rev-parse", "--is-shallow-repository"]).trim() !== "true") return;
+  throw new SkeinError("not_found", "this clone is too shallow to tell which commands the change requires", {
+    hint: "run `git fetch --unshallow`",
+  });
+}

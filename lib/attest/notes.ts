@@ -1,0 +1,21 @@
+import type { Attestation } from "../evidence/attestation.ts";
+import { attestationsAmong } from "./attestation-text.ts";
+import type { GitRepository } from "./git-repository.ts";
+
+export const NOTES_REF = "refs/notes/skein";
+
+/** What the commit's note holds, in each of these notes refs or commits. */
+export function notedAttestations(
+  git: GitRepository,
+  commit: string,
+  notes: readonly string[] = [NOTES_REF],
+): Attestation[] {
+  if (notes.length === 0) return [];
+  // Git spreads notes over one more level of directories for each factor of 256.
+  const paths = [0, 2, 4, 6].map(
+    (split) => commit.slice(0, split).replace(/../g, "$&/") + commit.slice(split),
+  );
+  return git
+    .read(notes.flatMap((name) => paths.map((path) => `${name}:${path}`)))
+    .flatMap((note) => (note ? attestationsAmong(note.body.toString()) : []));
+}
