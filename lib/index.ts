@@ -15,6 +15,9 @@ export {
   takeLease,
 } from "./coordination/leases/lease-operations.ts";
 export { status } from "./coordination/status.ts";
+export { type DetectedRecipe, detectRecipe } from "./evidence/detect-recipe.ts";
+export { addReceipt, listReceipts } from "./evidence/receipt-operations.ts";
+export { type RunRequest, type RunResult, runRecipe } from "./evidence/run/run-recipe.ts";
 export { type ImportedBundle, type ImportOptions, importBundle } from "./exchange/import-bundle.ts";
 export { forgetSender, listSenders } from "./exchange/list-senders.ts";
 export {

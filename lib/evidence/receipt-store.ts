@@ -40,21 +40,22 @@ export async function fileReceipt(tx: Transaction, receipt: Receipt, row: Receip
 
 export interface TreeEvidence {
   /** Oldest first. */
-  evidence: Evidence[];
+  evidence: (Evidence & Pick<ReceiptRow, "logs">)[];
   /** A transaction that acts on a verdict checks that `evidenceMark` still gives this. */
   mark: number;
 }
 
 export async function evidenceFor({ state, objects }: Store, tree: ObjectId): Promise<TreeEvidence> {
   const rows = await state.read((reader) => receiptRows.list(reader, [tree]));
-  const evidence: Evidence[] = [];
+  const evidence: TreeEvidence["evidence"] = [];
   for (const { value } of rows) {
-    const { receipt, isObserved, signers } = value;
+    const { receipt, isObserved, signers, logs } = value;
     evidence.push({
       id: receipt.id,
       receipt: await receiptRecords.read(objects, receipt.id),
       isObserved,
       signers,
+      logs,
     });
   }
   return { evidence, mark: Number(rows.at(-1)?.parts[1] ?? 0) };

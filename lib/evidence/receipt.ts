@@ -41,6 +41,8 @@ export interface Receipt {
   outcome: Outcome;
   /** Why it is incomplete, as a code such as `timeout`. */
   reason?: string | undefined;
+  /** What weakens it without voiding it, as codes such as `dependencies_edited`. */
+  caveats?: string[] | undefined;
   commands: CommandResult[];
   actor: ActorId;
   startedAt: number;

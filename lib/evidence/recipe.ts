@@ -40,6 +40,10 @@ export interface Recipe {
   env: string[];
   /** Commands whose output tells one toolchain from another. */
   toolchain: string[][];
+  /** Puts dependencies in a copy of the tree, where the checkout has none fit to lend. */
+  install?: string[] | undefined;
+  /** What bubblewrap shows beyond the system and the source. */
+  readable?: string[] | undefined;
 }
 
 export const recipeRecords = new RecordKind<Recipe>("recipe", 1);
@@ -77,7 +81,19 @@ export const RECIPE: GenericSchema<unknown, Recipe> = pipe(
     ),
     env: optional(array(pipe(string(), regex(/^[A-Za-z_]\w*$/, "expected a variable's name"))), []),
     toolchain: optional(pipe(array(ARGV), maxLength(16)), []),
+    install: optional(ARGV),
+    readable: optional(
+      pipe(array(pipe(string(), regex(/^~?\/[^\0]+$/, "expected a path from / or ~/"))), maxLength(64)),
+    ),
   }),
+  check(
+    ({ runner, install }) => !install || runner === "local",
+    'only the runner "local" takes "install": the others have no network and cannot write the source',
+  ),
+  check(
+    ({ runner, readable }) => !readable || runner === "bubblewrap",
+    'only the runner "bubblewrap" takes "readable"',
+  ),
   check(
     ({ runner, image }) => (runner === "docker") === (image !== undefined),
     'the runner "docker" needs an "image", and no other takes one',

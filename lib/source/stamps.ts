@@ -17,6 +17,10 @@ const ROW_BYTES = ROW_NUMBERS * Float64Array.BYTES_PER_ELEMENT;
 const FINE_TICK_MS = 20;
 const COARSE_TICK_MS = 2000;
 
+export function tickOf(fileTimeMs: number): number {
+  return fileTimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
+}
+
 // `lstatSync` spends two thirds of its time building an object with four dates. This is the call that it
 // wraps. It only ever confirms a stamp, so a Node that answered otherwise would be slower, not wrong.
 type RawLstat = (path: string, bigint: false, request: undefined, throws: false) => Float64Array | undefined;
@@ -97,8 +101,10 @@ export class Stamps {
 
   /** A file changed within a tick of `readAt` could change again unseen, so its row vouches for nothing. */
   setStat(row: number, { ctimeMs, mtimeMs, size, ino }: Stats, readAt: number): void {
-    const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
-    this.numbers.set([ctimeMs + tick < readAt ? ctimeMs : -1, mtimeMs, size, ino], row * ROW_NUMBERS);
+    this.numbers.set(
+      [ctimeMs + tickOf(ctimeMs) < readAt ? ctimeMs : -1, mtimeMs, size, ino],
+      row * ROW_NUMBERS,
+    );
   }
 
   setVersion(row: number, version: { mode: Mode; id: ObjectId } | undefined): void {

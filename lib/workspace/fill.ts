@@ -21,7 +21,7 @@ import { drain, newFileQueue } from "./file-queue.ts";
 const FILES_FOR_A_THREAD = 800;
 const MOST_THREADS = 8;
 
-export function stagingDirectory({ id, root }: Workspace): string {
+export function stagingDirectory({ id, root }: Pick<Workspace, "id" | "root">): string {
   return `${root}/.skein-new-${nameOf(id)}`;
 }
 
@@ -31,7 +31,7 @@ export function stagingDirectory({ id, root }: Workspace): string {
  */
 export async function fill(
   { objects, directory: store }: LocalStore,
-  workspace: Workspace,
+  workspace: Pick<Workspace, "id" | "root">,
   tree: ObjectId,
   scope: Scope | undefined,
 ): Promise<void> {

@@ -1,0 +1,52 @@
+import { statSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { isWithin } from "../../base/paths.ts";
+import { plainLine } from "../../base/text.ts";
+import { askProgram } from "./process-group.ts";
+import { clearedEnvironment, findProgram, type Job, type Runner } from "./runner.ts";
+
+const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"];
+const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
+
+/** No network, no other process, an empty home and /tmp, and the source and the system read-only. */
+export const bubblewrapRunner: Runner = {
+  async obstacle(job) {
+    if (!findProgram("bwrap", job.env)) return "bwrap is not on PATH; install bubblewrap";
+    const { ending, output } = await askProgram(this.invocation(job, ["/bin/sh", "-c", ":"]));
+    return ending === 0 ? undefined : `bwrap cannot make a sandbox here: ${plainLine(output)}`;
+  },
+  invocation(job, argv) {
+    const { source, hidden, env } = job;
+    const mounts = [
+      ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+      ...(env.HOME?.startsWith("/") && env.HOME !== "/" ? ["--tmpfs", env.HOME] : []),
+      ...readablePaths(job).flatMap((path) => ["--ro-bind-try", path, path]),
+      ...["--ro-bind", source, source],
+      ...hidden.flatMap((path) =>
+        statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
+      ),
+    ];
+    // The shell tells a missing program (127) from one that fails.
+    const command = ["/bin/sh", "-c", 'exec "$@"', "skein", ...argv];
+    return {
+      argv: [findProgram("bwrap", env)!, ...ISOLATION, ...mounts, "--chdir", source, "--", ...command],
+      cwd: source,
+      env: { ...clearedEnvironment(job), TMPDIR: "/tmp" },
+    };
+  },
+};
+
+/** The system, the programs on PATH with their libraries, and what the recipe asks for. */
+function readablePaths({ env: { PATH = "", HOME = "/" }, readable = [], source }: Job): string[] {
+  const programs = PATH.split(":")
+    .filter((directory) => directory.startsWith("/"))
+    .map((directory) => resolve(directory))
+    .flatMap((directory) =>
+      basename(directory) === "bin"
+        ? ["bin", "lib", "libexec"].map((name) => resolve(dirname(directory), name))
+        : [directory],
+    )
+    .filter((path) => path !== "/" && !isWithin(HOME, path) && !isWithin(source, path))
+    .filter((path) => ![...SYSTEM, source].some((shown) => isWithin(path, shown)));
+  return [...new Set([...SYSTEM, ...programs, ...readable.map((path) => path.replace(/^~/, () => HOME))])];
+}

@@ -1,0 +1,100 @@
+import type { Duplex } from "node:stream";
+import type { Environment } from "../../base/child-process.ts";
+import { isSystemError } from "../../base/errors.ts";
+import { SECOND } from "../../base/units.ts";
+
+export interface Invocation {
+  argv: readonly string[];
+  cwd: string;
+  env: Environment;
+}
+
+export interface Supervision {
+  timeoutMs: number;
+  signal?: AbortSignal | undefined;
+  /** Standard output and error, in the order written. */
+  onOutput(chunk: Uint8Array): void;
+}
+
+/** An exit code as a shell reports it, or why there is none to believe. */
+export type Ending = number | "timeout" | "cancelled" | "killed";
+
+const GRACE_MS = 5 * SECOND;
+/** How long output may go on once the command is over, from what it left in the background. */
+const DRAIN_MS = SECOND;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+// Descriptor 3 leads to Skein. The exit code goes up it, and when it closes, however Skein ends, the group is
+// killed. `cat` gives the command a real pipe: Node's are sockets, on which /dev/stdout cannot be opened.
+const SUPERVISOR = `trap : TERM
+(trap '' TERM; read over <&3; kill -KILL 0) >/dev/null &
+{ trap : TERM; (exec "$@" 2>&1 3<&-); echo $? >&3; } | (trap '' TERM; exec /bin/cat 3<&-)`;
+
+/** Runs a program with no input, in a process group of its own, and leaves nothing of that group behind. */
+export async function runInGroup({ argv, cwd, env }: Invocation, supervision: Supervision): Promise<Ending> {
+  const { timeoutMs, signal, onOutput } = supervision;
+  if (signal?.aborted) return "cancelled";
+  const { spawn } = process.getBuiltinModule("node:child_process");
+  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "skein", ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore", "pipe"],
+  });
+  await new Promise((resolve, reject) => child.once("spawn", resolve).once("error", reject));
+  const control = child.stdio[3] as Duplex;
+  const drained = new Promise((resolve) => child.stdout!.on("data", onOutput).once("close", resolve));
+  const timers: NodeJS.Timeout[] = [];
+  const after = (delay: number, action: (value?: unknown) => void): unknown =>
+    timers.push(setTimeout(action, Math.min(delay, LONGEST_TIMER_MS)));
+
+  let cut: Ending | undefined;
+  const end = (why: Ending): void => {
+    cut ??= why;
+    signalGroup(child.pid!, "SIGTERM");
+    after(GRACE_MS, () => signalGroup(child.pid!, "SIGKILL"));
+  };
+  const cancel = (): void => end("cancelled");
+  after(timeoutMs, () => end("timeout"));
+  signal?.addEventListener("abort", cancel);
+  if (signal?.aborted) cancel();
+
+  const reported = await new Promise<Ending>((resolve) => {
+    control.once("data", (line) => resolve(/^\d+\n$/.test(line) ? Number(String(line)) : "killed"));
+    control.on("error", () => resolve("killed")).once("end", () => resolve("killed"));
+    child.stdout!.once("close", () => after(DRAIN_MS, () => resolve("killed")));
+  });
+  const ending = cut ?? reported;
+  signal?.removeEventListener("abort", cancel);
+  signalGroup(child.pid!, "SIGTERM");
+  await Promise.race([drained, new Promise((resolve) => after(DRAIN_MS, resolve))]);
+  signalGroup(child.pid!, "SIGKILL");
+  for (const timer of timers) clearTimeout(timer);
+  control.destroy();
+  child.stdout!.destroy();
+  return ending;
+}
+
+function signalGroup(leader: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(-leader, signal);
+  } catch (error) {
+    // macOS answers EPERM for a group of zombies.
+    if (!isSystemError(error, "ESRCH", "EPERM")) throw error;
+  }
+}
+
+const ANSWER_MS = 30 * SECOND;
+const LONGEST_ANSWER = 64 * 1024;
+
+/** Runs a short program for what it prints. */
+export async function askProgram(
+  invocation: Invocation,
+  signal?: AbortSignal,
+): Promise<{ ending: Ending; output: string }> {
+  let output = "";
+  const onOutput = (chunk: Uint8Array): void => {
+    if (output.length < LONGEST_ANSWER) output += chunk;
+  };
+  return { ending: await runInGroup(invocation, { timeoutMs: ANSWER_MS, signal, onOutput }), output };
+}

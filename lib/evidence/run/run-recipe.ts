@@ -1,0 +1,212 @@
+import { randomBytes } from "node:crypto";
+import { Link } from "../../../objects-format/cbor.ts";
+import type { ObjectId } from "../../../objects-format/object.ts";
+import { SkeinError } from "../../base/errors.ts";
+import { quoted } from "../../base/text.ts";
+import type { OperationContext } from "../../operation/operation.ts";
+import { resolveLinks } from "../../source/checkout.ts";
+import { readTree } from "../../source/trees.ts";
+import type { CommandResult, Receipt, Subject } from "../receipt.ts";
+import { type Log, readLogs, writeLog } from "../receipt-logs.ts";
+import { addReceipt, listReceipts } from "../receipt-operations.ts";
+import { receiptRecords, type TreeEvidence } from "../receipt-store.ts";
+import { type Recipe, recipeDigest } from "../recipe.ts";
+import { attempts, settleAbandoned, takeSlot } from "./attempts.ts";
+import { type Execution, execute } from "./execute.ts";
+import type { RunListeners } from "./run-commands.ts";
+import { RUNNER_NAMED } from "./runners.ts";
+import { planSite, removeScratch } from "./site.ts";
+import { toolchainDigest } from "./toolchain.ts";
+
+export interface RunRequest extends RunListeners {
+  name: string;
+  recipe: Recipe;
+  /** Its tree must be stored. */
+  subject: Subject;
+  /** The commands to run, or their ids; all of them by default. The rest are recorded as `not_required`. */
+  requiredCommands?: readonly (string | { id: string })[] | undefined;
+  /** Runs it even though a receipt could be reused, or the last run's end is unknown. */
+  again?: boolean | undefined;
+  /** An older receipt is not reused: pass the policy's maximum age. */
+  maxAgeMs?: number | undefined;
+  /** Runs it afresh on a copy, even though the checkout holds the tree. */
+  copy?: boolean | undefined;
+}
+
+export interface RunResult {
+  /** The receipt's record, filed as observed. */
+  id: ObjectId;
+  receipt: Receipt;
+  /** Nothing ran. Also true where an uncertain run was not repeated. */
+  isReused: boolean;
+  logs: Log[];
+}
+
+/** After these, nobody knows how far the commands got, or whether they have stopped. */
+export const UNCERTAIN_REASONS: readonly (string | undefined)[] = ["interrupted", "not_stopped"];
+const WAIT_MS = 100;
+
+/** Runs a recipe on an exact tree and files the receipt. It waits for a run of the same in another process. */
+export async function runRecipe(context: OperationContext, request: RunRequest): Promise<RunResult> {
+  const { tree } = request.subject;
+  if (!tree) throw new SkeinError("bad_input", "a recipe runs on a tree, and the subject names none");
+  await readTree(context.store.objects, tree);
+  const { slot, release } = takeSlot(context.store);
+  try {
+    const key = [tree, recipeDigest(request.recipe)];
+    for (let hasWaited = false; ; ) {
+      await settleAbandoned(context, slot);
+      if (!(await context.store.state.read((state) => attempts.get(state, key)))) {
+        const result = await reuseOrRun(context, request, tree, slot);
+        if (result) return result;
+      }
+      if (request.signal?.aborted)
+        throw new SkeinError("pending", `another process is running ${request.name}`);
+      if (!hasWaited) request.onRemark?.(`waiting for another process's run of ${request.name}`);
+      hasWaited = true;
+      await new Promise((resolve) => setTimeout(resolve, WAIT_MS));
+    }
+  } finally {
+    release();
+  }
+}
+
+/** Undefined if another process began first. */
+async function reuseOrRun(
+  context: OperationContext,
+  request: RunRequest,
+  tree: ObjectId,
+  slot: number,
+): Promise<RunResult | undefined> {
+  const { store, actor } = context;
+  const { name, recipe, subject, signal } = request;
+  const execution = await prepare(context, request, tree);
+  const { commands, scratch, obstacle } = execution;
+  const toolchain = obstacle ? undefined : await toolchainDigest(store, recipe, execution, signal);
+  const startedAt = Date.now();
+  const draft: Receipt = {
+    ...{ subject, check: name, recipe: recipeDigest(recipe), runner: recipe.runner, toolchain },
+    ...{ outcome: "incomplete", reason: "interrupted", commands, actor, startedAt, finishedAt: startedAt },
+  };
+  const history = (): Promise<TreeEvidence> => listReceipts.run(context, { tree });
+  const { evidence, mark } = await history();
+  const earlier = request.again ? undefined : standingReceipt(evidence, draft, request);
+  if (earlier) return reuse(context, earlier, draft);
+
+  const key = [tree, draft.recipe];
+  const interrupted = await store.objects.write((writer) => receiptRecords.write(writer, draft));
+  const ttlMs = recipe.commands.reduce((sum, { timeoutMs }) => sum + timeoutMs, 0);
+  const data = { slot, runner: recipe.runner, scratch, interrupted };
+  const lease = await store.state.transact(async (tx) =>
+    (await attempts.get(tx, key))
+      ? undefined
+      : attempts.acquire(tx, key, { holder: actor, term: { ttlMs }, data }),
+  );
+  if (!lease) return undefined;
+  const release = (): Promise<void> => store.state.transact(async (tx) => attempts.delete(tx, key));
+  let hasBegun = false;
+  try {
+    // A whole run may have come and gone since the history was read.
+    if ((await history()).mark !== mark) return void (await release());
+    const onStart: RunListeners["onStart"] = (command) => {
+      hasBegun = true;
+      request.onStart?.(command);
+    };
+    const { logs, ...findings } = await execute(context, { ...execution, onStart });
+    const receipt = { ...draft, ...findings, finishedAt: Date.now() };
+    const id = await file(context, receipt, logs);
+    removeScratch(scratch);
+    await release();
+    return { id, receipt, isReused: false, logs };
+  } catch (error) {
+    removeScratch(scratch);
+    // Once a command has begun the attempt stays, and is found interrupted.
+    if (!hasBegun) await release();
+    throw error;
+  }
+}
+
+async function prepare(context: OperationContext, request: RunRequest, tree: ObjectId): Promise<Execution> {
+  const { env, checkout } = context;
+  const { recipe, requiredCommands = recipe.commands } = request;
+  const required = requiredCommands.map((each) => (typeof each === "string" ? each : each.id));
+  const unknown = required.find((id) => !recipe.commands.some((command) => command.id === id));
+  if (unknown !== undefined)
+    throw new SkeinError("bad_input", `the recipe ${request.name} has no command ${quoted(unknown)}`);
+  const plan = await planSite(context, tree, recipe, request.copy === true);
+  const id = `skein-run-${randomBytes(8).toString("hex")}`;
+  const { image, readable, env: passed } = recipe;
+  const hidden = [...plan.metadata, ...plan.secrets];
+  const job = { id, source: checkout.root, hidden, env, passed, image, readable };
+  const runner = RUNNER_NAMED[recipe.runner];
+  return {
+    ...request,
+    commands: recipe.commands.map(
+      ({ id, argv }): CommandResult => ({
+        id,
+        argv,
+        outcome: required.includes(id) ? "not_run" : "not_required",
+      }),
+    ),
+    runner,
+    obstacle: await runner.obstacle(job),
+    job,
+    plan,
+    scratch: `${resolveLinks(env.TMPDIR?.startsWith("/") ? env.TMPDIR : "/tmp")}/${id}`,
+  };
+}
+
+type Filed = TreeEvidence["evidence"][number];
+
+/** The newest word on this tree and recipe, if it answers the request or forbids running unasked. */
+function standingReceipt(
+  evidence: Filed[],
+  draft: Receipt,
+  { maxAgeMs, copy }: RunRequest,
+): Filed | undefined {
+  const newest = evidence
+    .filter(
+      ({ receipt, isObserved }) =>
+        receipt.recipe === draft.recipe && (isObserved || receipt.outcome !== "passed"),
+    )
+    .sort((left, right) => left.receipt.finishedAt - right.receipt.finishedAt)
+    .at(-1);
+  if (!newest?.isObserved) return undefined;
+  const { outcome, reason, toolchain, finishedAt, commands } = newest.receipt;
+  if (outcome === "incomplete") return UNCERTAIN_REASONS.includes(reason) ? newest : undefined;
+  const age = draft.startedAt - finishedAt;
+  if (copy || !toolchain || toolchain !== draft.toolchain || age < 0 || age > (maxAgeMs ?? age))
+    return undefined;
+  const outcomes = commands
+    .filter((_, index) => draft.commands[index]?.outcome !== "not_required")
+    .map((command) => command.outcome);
+  const isAnswer =
+    outcome === "failed" ? outcomes.includes("failed") : outcomes.every((each) => each === "passed");
+  return isAnswer ? newest : undefined;
+}
+
+/** The same files under another commit or name get a receipt of their own, with the times of the real run. */
+async function reuse(
+  context: OperationContext,
+  earlier: Filed,
+  { subject, check }: Receipt,
+): Promise<RunResult> {
+  const logs = await readLogs(context.store.objects, earlier.logs);
+  const fields = Object.keys({ ...subject, ...earlier.receipt.subject }) as (keyof Subject)[];
+  if (
+    earlier.receipt.check === check &&
+    fields.every((field) => subject[field] === earlier.receipt.subject[field])
+  )
+    return { id: earlier.id, receipt: earlier.receipt, isReused: true, logs };
+  const receipt = { ...earlier.receipt, subject, check };
+  return { id: await file(context, receipt, earlier.logs ?? []), receipt, isReused: true, logs };
+}
+
+async function file(context: OperationContext, receipt: Receipt, logs: (Log | Link)[]): Promise<ObjectId> {
+  const stored = await context.store.objects.write(async (writer) => {
+    const ids: ObjectId[] = [];
+    for (const log of logs) ids.push((log instanceof Link ? log : await writeLog(writer, log)).id);
+    return { receipt: (await receiptRecords.write(writer, receipt)).id, logs: ids };
+  });
+  return (await addReceipt.run(context, { ...stored, observed: true, operationId: undefined })).id;
+}

@@ -1,0 +1,148 @@
+import { chmodSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { basename } from "node:path";
+import type { ObjectId } from "../../../objects-format/object.ts";
+import { isSystemError } from "../../base/errors.ts";
+import { lstatIfPresent } from "../../base/files.ts";
+import { withinAny } from "../../base/paths.ts";
+import { displayPath, listSome } from "../../base/text.ts";
+import type { OperationContext } from "../../operation/operation.ts";
+import { pathInCheckout } from "../../source/checkout.ts";
+import { scanCheckout } from "../../source/scan.ts";
+import { diffTrees } from "../../source/tree-diff.ts";
+import { HASH_ONLY } from "../../source/working-file.ts";
+import { fill } from "../../workspace/fill.ts";
+import type { Recipe } from "../recipe.ts";
+import { type Dependencies, findDependencies } from "./dependencies.ts";
+import { copyFiles, surveyFiles } from "./dependency-files.ts";
+import { guardSource } from "./source-guard.ts";
+
+/** Something about a run that its reader should know: a code for the receipt, and words for the log. */
+export interface Remark {
+  code: string;
+  text: string;
+}
+
+/** Where a tree's commands are to run, and with which of the checkout's dependencies. */
+export interface SitePlan {
+  tree: ObjectId;
+  isInPlace: boolean;
+  lent: Dependencies[];
+  needsInstall: boolean;
+  /** The checkout's own, by absolute path: files that hold secrets, and the repository's metadata. */
+  secrets: string[];
+  metadata: string[];
+  caveats: Remark[];
+  /** What the commands must do without. They can still pass, but a failure says nothing of the tree. */
+  lack: Remark | undefined;
+}
+
+export async function planSite(
+  { store, checkout }: OperationContext,
+  tree: ObjectId,
+  { install }: Recipe,
+  wantsCopy: boolean,
+): Promise<SitePlan> {
+  const { root } = checkout;
+  const scan = await scanCheckout(store, checkout, HASH_ONLY);
+  const found = await findDependencies(store.objects, tree, root, scan.skipped);
+  const staleness = found.find((each) => each.staleness)?.staleness;
+  const edited = found.flatMap(({ path, newer }) => newer.map((name) => displayPath(`${path}/${name}`)));
+  const isWhole = scan.tree === tree && !scan.workspace?.scope;
+  const isInPlace = isWhole && !wantsCopy && !staleness && !(install && found.length === 0);
+  const needsInstall = !isInPlace && !!install && (found.length === 0 || !!staleness || edited.length > 0);
+  const lent = staleness || needsInstall ? [] : found;
+  // A link is left alone: a mount would land on its target.
+  const present = (paths: string[]): string[] =>
+    paths.map((path) => `${root}/${path}`).filter((path) => lstatIfPresent(path)?.isSymbolicLink() === false);
+  const storePath = pathInCheckout(checkout, store.directory);
+  const metadata = [".git", ".skein"];
+  return {
+    tree,
+    isInPlace,
+    lent,
+    needsInstall,
+    secrets: present(scan.skipped.filter(({ reason }) => reason === "secret").map(({ path }) => path)),
+    metadata: present(storePath && !withinAny(metadata)(storePath) ? [...metadata, storePath] : metadata),
+    caveats:
+      lent.length > 0 && edited.length > 0
+        ? [{ code: "dependencies_edited", text: `changed since they were installed: ${listSome(edited)}` }]
+        : [],
+    lack:
+      staleness && !needsInstall
+        ? {
+            code: "stale_dependencies",
+            text: `running without the checkout's dependencies, since ${staleness}; install them again, or give the recipe an "install" command`,
+          }
+        : undefined,
+  };
+}
+
+export interface Site {
+  source: string;
+  lack: Remark | undefined;
+  /** What has happened to the files since the site was opened. */
+  inspect(): Promise<{ changed: string[]; caveats: Remark[] }>;
+}
+
+/** A copy goes into `scratch`, which must not exist, and which the caller removes. */
+export async function openSite(context: OperationContext, plan: SitePlan, scratch: string): Promise<Site> {
+  const { store, checkout } = context;
+  const { tree, isInPlace, lent } = plan;
+  const source = isInPlace ? checkout.root : `${scratch}/${basename(checkout.root) || "source"}`;
+  if (!isInPlace) {
+    mkdirSync(scratch, { mode: 0o700 });
+    mkdirSync(source);
+    await fill(store, { id: "copy", root: source }, tree, undefined);
+    for (const { directory, path } of lent)
+      copyFiles(directory, path, { checkout: checkout.root, copy: source });
+  }
+  const used = lent.map((each) => {
+    const directory = `${source}/${each.path}`;
+    return isInPlace ? each : { ...each, directory, ...surveyFiles(directory) };
+  });
+  const { submodules, touched } = await guardSource(store.objects, tree, source);
+  const absent = `a copy has no files for the submodules ${listSome(submodules.map(displayPath))}`;
+  return {
+    source,
+    lack:
+      plan.lack ??
+      (isInPlace || submodules.length === 0 ? undefined : { code: "missing_submodule", text: absent }),
+    async inspect() {
+      // Only the commands write in a copy, so a new file there is their output. In place it may be anyone's.
+      const differing = isInPlace ? await differences(context, tree) : [];
+      const written = used
+        .filter(({ directory, fingerprint }) => surveyFiles(directory).fingerprint !== fingerprint)
+        .map(({ path }) => displayPath(path));
+      const text = `written during the run${isInPlace ? "" : ", in the copy only"}: ${listSome(written)}`;
+      return {
+        changed: [...new Set([...differing, ...touched()])],
+        caveats: written.length > 0 ? [{ code: "dependencies_written", text }] : [],
+      };
+    },
+  };
+}
+
+async function differences({ store, checkout }: OperationContext, tree: ObjectId): Promise<string[]> {
+  if ((await scanCheckout(store, checkout, HASH_ONLY)).tree === tree) return [];
+  // Stored this time, since only trees that can be read can be compared.
+  const now = await store.objects.write((writer) => scanCheckout(store, checkout, writer));
+  const paths = (await diffTrees(store.objects, tree, now.tree)).map(({ path }) => path);
+  return paths.length > 0 ? paths : ["."];
+}
+
+/** Commands leave directories that cannot be written, as Go's module cache does. */
+export function removeScratch(scratch: string): void {
+  try {
+    rmSync(scratch, { recursive: true, force: true });
+  } catch (error) {
+    if (!isSystemError(error, "EACCES", "EPERM", "ENOTEMPTY")) throw error;
+    makeWritable(scratch);
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function makeWritable(directory: string): void {
+  chmodSync(directory, 0o700);
+  for (const entry of readdirSync(directory, { withFileTypes: true }))
+    if (entry.isDirectory()) makeWritable(`${directory}/${entry.name}`);
+}
