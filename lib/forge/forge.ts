@@ -1,0 +1,108 @@
+import type { GitId } from "../source/git-checkout.ts";
+
+export const FORGE_KINDS = ["github", "gitlab"] as const;
+export type ForgeKind = (typeof FORGE_KINDS)[number];
+
+/** One repository on a forge. It holds no secret, and may be stored. */
+export interface ForgeAddress {
+  kind: ForgeKind;
+  apiUrl: string;
+  /** `OWNER/NAME`; on GitLab, with any subgroups between. */
+  project: string;
+}
+
+/** Also GitLab's merge request. Its text is its author's: show it through `plainLine`. */
+export interface PullRequest {
+  number: number;
+  state: "open" | "closed" | "merged";
+  url: string;
+  title: string;
+  /** The branch that it would be merged into. */
+  base: string;
+  branch: string;
+  /** True if `branch` is in another repository. */
+  isFromFork: boolean;
+  /** Undefined while the forge is still preparing it. */
+  head: GitId | undefined;
+}
+
+export interface PullRequestQuery {
+  state: "open" | "all";
+  /** Only those from this branch of the repository itself. */
+  branch?: string;
+}
+
+export interface PullRequestText {
+  title?: string | undefined;
+  body?: string | undefined;
+}
+
+export interface NewPullRequest extends PullRequestText {
+  title: string;
+  base: string;
+  branch: string;
+  isDraft: boolean;
+}
+
+export interface Account {
+  id: number;
+  login: string;
+}
+
+export interface Comment {
+  id: number;
+  /** Undefined once the account is deleted. */
+  author: Account | undefined;
+  body: string;
+  url: string;
+  /** True if the listing itself says that the author belongs to the project. */
+  isByMember: boolean;
+}
+
+export type StatusState = "pending" | "success" | "failure" | "error";
+
+export interface CommitStatus {
+  name: string;
+  state: StatusState;
+  description: string;
+  url?: string | undefined;
+}
+
+/** GitHub's limit, which is the lower. */
+export const MAX_DESCRIPTION_LENGTH = 140;
+
+/**
+ * A list is whole, or its call fails. A write is sent once: if it gets no answer it fails as `pending`, and
+ * the caller must look at what happened.
+ */
+export interface Forge {
+  readonly address: ForgeAddress;
+  defaultBranch(): Promise<string>;
+  branchHead(branch: string): Promise<GitId>;
+  /** Whose token this is. */
+  viewer(): Promise<Account>;
+  /** True if the account may push. */
+  canWrite(account: Account): Promise<boolean>;
+
+  pullRequest(number: number): Promise<PullRequest>;
+  /** Oldest first. */
+  pullRequests(query: PullRequestQuery): Promise<PullRequest[]>;
+  createPullRequest(request: NewPullRequest): Promise<PullRequest>;
+  updatePullRequest(number: number, text: PullRequestText): Promise<PullRequest>;
+  /** The ref under which the repository serves a request's head. */
+  headRef(number: number): string;
+
+  /** Oldest first, without the forge's own notes. */
+  comments(request: PullRequest): Promise<Comment[]>;
+  createComment(request: PullRequest, body: string): Promise<Comment>;
+  editComment(request: PullRequest, id: number, body: string): Promise<Comment>;
+
+  /** The latest of each name. */
+  statuses(commit: GitId): Promise<CommitStatus[]>;
+  setStatus(request: PullRequest, commit: GitId, status: CommitStatus): Promise<void>;
+}
+
+/** "pull request #7" or "merge request !7" */
+export function nameOfRequest(kind: ForgeKind, number: number): string {
+  return kind === "github" ? `pull request #${number}` : `merge request !${number}`;
+}

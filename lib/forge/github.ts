@@ -1,0 +1,158 @@
+import * as v from "valibot";
+import type { GitId } from "../source/git-checkout.ts";
+import { COMMIT_ID, JsonApi, unlessNotFound } from "./api.ts";
+import type {
+  Account,
+  Comment,
+  CommitStatus,
+  Forge,
+  ForgeAddress,
+  NewPullRequest,
+  PullRequest,
+  PullRequestQuery,
+  PullRequestText,
+} from "./forge.ts";
+import type { Access } from "./transport.ts";
+
+const ACCOUNT = v.object({ id: v.number(), login: v.string() });
+const SIDE = v.object({ ref: v.string(), sha: COMMIT_ID, repo: v.nullable(v.object({ id: v.number() })) });
+
+const PULL_REQUEST = v.pipe(
+  v.object({
+    number: v.number(),
+    state: v.picklist(["open", "closed"]),
+    merged_at: v.nullish(v.string()),
+    html_url: v.string(),
+    title: v.string(),
+    base: SIDE,
+    head: SIDE,
+  }),
+  v.transform(
+    ({ number, state, merged_at, html_url, title, base, head }): PullRequest => ({
+      number,
+      state: merged_at ? "merged" : state,
+      url: html_url,
+      title,
+      base: base.ref,
+      branch: head.ref,
+      isFromFork: head.repo?.id !== base.repo?.id,
+      head: head.sha,
+    }),
+  ),
+);
+
+const COMMENT = v.pipe(
+  v.object({
+    id: v.number(),
+    user: v.nullable(ACCOUNT),
+    body: v.nullish(v.string(), ""),
+    html_url: v.string(),
+    author_association: v.optional(v.string(), "NONE"),
+  }),
+  v.transform(
+    ({ id, user, body, html_url, author_association }): Comment => ({
+      id,
+      author: user ?? undefined,
+      body,
+      url: html_url,
+      isByMember: ["OWNER", "MEMBER", "COLLABORATOR"].includes(author_association),
+    }),
+  ),
+);
+
+const STATUS = v.pipe(
+  v.object({
+    context: v.string(),
+    state: v.picklist(["pending", "success", "failure", "error"]),
+    description: v.nullish(v.string(), ""),
+  }),
+  v.transform(({ context, ...rest }): CommitStatus => ({ name: context, ...rest })),
+);
+
+export class GitHub implements Forge {
+  readonly address: ForgeAddress;
+  readonly #api: JsonApi;
+  readonly #repository: string;
+
+  constructor(address: ForgeAddress, access: Access) {
+    this.address = address;
+    this.#repository = `/repos/${address.project}`;
+    this.#api = new JsonApi(address.apiUrl, access, {
+      accept: "application/vnd.github+json",
+      "x-github-api-version": "2022-11-28",
+    });
+  }
+
+  async defaultBranch(): Promise<string> {
+    return (await this.#api.get(this.#repository, v.object({ default_branch: v.string() }))).default_branch;
+  }
+
+  async branchHead(branch: string): Promise<GitId> {
+    const path = `${this.#repository}/git/ref/heads/${branch.split("/").map(encodeURIComponent).join("/")}`;
+    return (await this.#api.get(path, v.object({ object: v.object({ sha: COMMIT_ID }) }))).object.sha;
+  }
+
+  viewer(): Promise<Account> {
+    return this.#api.get("/user", ACCOUNT);
+  }
+
+  async canWrite({ login }: Account): Promise<boolean> {
+    const path = `${this.#repository}/collaborators/${encodeURIComponent(login)}/permission`;
+    const found = await this.#api.get(path, v.object({ permission: v.string() })).catch(unlessNotFound);
+    return found?.permission === "admin" || found?.permission === "write";
+  }
+
+  pullRequest(number: number): Promise<PullRequest> {
+    return this.#api.get(`${this.#repository}/pulls/${number}`, PULL_REQUEST);
+  }
+
+  async pullRequests({ state, branch }: PullRequestQuery): Promise<PullRequest[]> {
+    const head = branch && `${this.address.project.split("/")[0]}:${branch}`;
+    const query = { state, head, sort: "created", direction: "asc" };
+    const listed = await this.#api.list(`${this.#repository}/pulls`, query, PULL_REQUEST);
+    return listed.filter((each) => !branch || (each.branch === branch && !each.isFromFork));
+  }
+
+  createPullRequest({ title, body, base, branch, isDraft }: NewPullRequest): Promise<PullRequest> {
+    const request = { title, body, base, head: branch, draft: isDraft };
+    return this.#api.write("POST", `${this.#repository}/pulls`, request, PULL_REQUEST);
+  }
+
+  updatePullRequest(number: number, { title, body }: PullRequestText): Promise<PullRequest> {
+    return this.#api.write("PATCH", `${this.#repository}/pulls/${number}`, { title, body }, PULL_REQUEST);
+  }
+
+  headRef(number: number): string {
+    return `refs/pull/${number}/head`;
+  }
+
+  comments({ number }: PullRequest): Promise<Comment[]> {
+    return this.#api.list(`${this.#repository}/issues/${number}/comments`, {}, COMMENT);
+  }
+
+  createComment({ number }: PullRequest, body: string): Promise<Comment> {
+    return this.#api.write("POST", `${this.#repository}/issues/${number}/comments`, { body }, COMMENT);
+  }
+
+  editComment(_: PullRequest, id: number, body: string): Promise<Comment> {
+    return this.#api.write("PATCH", `${this.#repository}/issues/comments/${id}`, { body }, COMMENT);
+  }
+
+  statuses(commit: GitId): Promise<CommitStatus[]> {
+    return this.#api.list(`${this.#repository}/commits/${commit}/status`, {}, STATUS, (statuses) =>
+      v.pipe(
+        v.object({ statuses }),
+        v.transform((page) => page.statuses),
+      ),
+    );
+  }
+
+  async setStatus(
+    _: PullRequest,
+    commit: GitId,
+    { name, state, description, url }: CommitStatus,
+  ): Promise<void> {
+    const status = { context: name, state, description, target_url: url };
+    await this.#api.write("POST", `${this.#repository}/statuses/${commit}`, status, v.unknown());
+  }
+}

@@ -1,0 +1,197 @@
+import * as v from "valibot";
+import { isKind } from "../base/errors.ts";
+import type { GitId } from "../source/git-checkout.ts";
+import { COMMIT_ID, JsonApi, unlessNotFound } from "./api.ts";
+import type {
+  Account,
+  Comment,
+  CommitStatus,
+  Forge,
+  ForgeAddress,
+  NewPullRequest,
+  PullRequest,
+  PullRequestQuery,
+  PullRequestText,
+  StatusState,
+} from "./forge.ts";
+import type { Access } from "./transport.ts";
+
+const DEVELOPER = 30;
+const DRAFT = "Draft: ";
+const STATES: Record<string, StatusState> = {
+  success: "success",
+  failed: "failure",
+  canceled: "error",
+  skipped: "error",
+};
+
+const ACCOUNT = v.pipe(
+  v.object({ id: v.number(), username: v.string() }),
+  v.transform(({ id, username }): Account => ({ id, login: username })),
+);
+
+const MERGE_REQUEST = v.pipe(
+  v.object({
+    iid: v.number(),
+    state: v.picklist(["opened", "locked", "closed", "merged"]),
+    web_url: v.string(),
+    title: v.string(),
+    target_branch: v.string(),
+    source_branch: v.string(),
+    target_project_id: v.number(),
+    source_project_id: v.nullable(v.number()),
+    sha: v.nullable(COMMIT_ID),
+  }),
+  v.transform(
+    (request): PullRequest => ({
+      number: request.iid,
+      state: request.state === "closed" || request.state === "merged" ? request.state : "open",
+      url: request.web_url,
+      title: request.title,
+      base: request.target_branch,
+      branch: request.source_branch,
+      isFromFork: request.source_project_id !== request.target_project_id,
+      head: request.sha ?? undefined,
+    }),
+  ),
+);
+
+const NOTE = v.object({ id: v.number(), author: v.nullable(ACCOUNT), body: v.string(), system: v.boolean() });
+
+const STATUS = v.object({
+  id: v.number(),
+  name: v.string(),
+  status: v.string(),
+  description: v.nullish(v.string(), ""),
+});
+
+export class GitLab implements Forge {
+  readonly address: ForgeAddress;
+  readonly #api: JsonApi;
+  readonly #project: string;
+
+  constructor(address: ForgeAddress, access: Access) {
+    this.address = address;
+    this.#project = `/projects/${encodeURIComponent(address.project)}`;
+    this.#api = new JsonApi(address.apiUrl, access);
+  }
+
+  async defaultBranch(): Promise<string> {
+    return (await this.#api.get(this.#project, v.object({ default_branch: v.string() }))).default_branch;
+  }
+
+  async branchHead(branch: string): Promise<GitId> {
+    const path = `${this.#project}/repository/branches/${encodeURIComponent(branch)}`;
+    return (await this.#api.get(path, v.object({ commit: v.object({ id: COMMIT_ID }) }))).commit.id;
+  }
+
+  viewer(): Promise<Account> {
+    return this.#api.get("/user", ACCOUNT);
+  }
+
+  async canWrite({ id }: Account): Promise<boolean> {
+    const path = `${this.#project}/members/all/${id}`;
+    const member = await this.#api.get(path, v.object({ access_level: v.number() })).catch(unlessNotFound);
+    return member !== undefined && member.access_level >= DEVELOPER;
+  }
+
+  pullRequest(number: number): Promise<PullRequest> {
+    return this.#api.get(this.#request(number), MERGE_REQUEST);
+  }
+
+  async pullRequests({ state, branch }: PullRequestQuery): Promise<PullRequest[]> {
+    const query = {
+      state: state === "open" ? "opened" : state,
+      source_branch: branch,
+      order_by: "created_at",
+      sort: "asc",
+    };
+    const listed = await this.#api.list(`${this.#project}/merge_requests`, query, MERGE_REQUEST);
+    return listed.filter((each) => !branch || !each.isFromFork);
+  }
+
+  createPullRequest({ title, body, base, branch, isDraft }: NewPullRequest): Promise<PullRequest> {
+    const request = {
+      title: isDraft ? DRAFT + title : title,
+      description: body && withoutQuickActions(body),
+      target_branch: base,
+      source_branch: branch,
+    };
+    return this.#api.write("POST", `${this.#project}/merge_requests`, request, MERGE_REQUEST);
+  }
+
+  async updatePullRequest(number: number, { title, body }: PullRequestText): Promise<PullRequest> {
+    // The title is what makes it a draft.
+    const isDraft =
+      title && !title.startsWith(DRAFT) && (await this.pullRequest(number)).title.startsWith(DRAFT);
+    const request = {
+      title: isDraft ? DRAFT + title : title,
+      description: body && withoutQuickActions(body),
+    };
+    return this.#api.write("PUT", this.#request(number), request, MERGE_REQUEST);
+  }
+
+  headRef(number: number): string {
+    return `refs/merge-requests/${number}/head`;
+  }
+
+  async comments(request: PullRequest): Promise<Comment[]> {
+    const query = { order_by: "created_at", sort: "asc" };
+    const notes = await this.#api.list(`${this.#request(request.number)}/notes`, query, NOTE);
+    return notes.filter(({ system }) => !system).map((note) => commentOf(request, note));
+  }
+
+  async createComment(request: PullRequest, text: string): Promise<Comment> {
+    const path = `${this.#request(request.number)}/notes`;
+    return commentOf(request, await this.#api.write("POST", path, { body: withoutQuickActions(text) }, NOTE));
+  }
+
+  async editComment(request: PullRequest, id: number, text: string): Promise<Comment> {
+    const path = `${this.#request(request.number)}/notes/${id}`;
+    return commentOf(request, await this.#api.write("PUT", path, { body: withoutQuickActions(text) }, NOTE));
+  }
+
+  async statuses(commit: GitId): Promise<CommitStatus[]> {
+    const listed = await this.#api.list(`${this.#project}/repository/commits/${commit}/statuses`, {}, STATUS);
+    const latest = new Map(listed.sort((left, right) => left.id - right.id).map((each) => [each.name, each]));
+    return Array.from(latest.values(), ({ name, status, description }) => ({
+      name,
+      state: STATES[status] ?? "pending",
+      description,
+    }));
+  }
+
+  async setStatus(
+    request: PullRequest,
+    commit: GitId,
+    { name, state, description, url }: CommitStatus,
+  ): Promise<void> {
+    const status = {
+      name,
+      state: state === "failure" || state === "error" ? "failed" : state,
+      description,
+      target_url: url,
+      // No branch here holds a fork's commit, and the fork's own branch may share a name with one.
+      ref: request.isFromFork ? this.headRef(request.number) : undefined,
+    };
+    await this.#api
+      .write("POST", `${this.#project}/statuses/${commit}`, status, v.unknown())
+      .catch((error) => {
+        const isPendingAlready = isKind(error, "io") && error.message.includes("via :enqueue from :pending");
+        if (!isPendingAlready) throw error;
+      });
+  }
+
+  #request(number: number): string {
+    return `${this.#project}/merge_requests/${number}`;
+  }
+}
+
+function commentOf(request: PullRequest, { id, author, body }: v.InferOutput<typeof NOTE>): Comment {
+  return { id, author: author ?? undefined, body, url: `${request.url}#note_${id}`, isByMember: false };
+}
+
+/** GitLab would run a line such as `/merge` with the token's rights. An indented one is text. */
+function withoutQuickActions(text: string): string {
+  return text.replace(/^\/(?=\w+(\s|$))/gm, " /");
+}

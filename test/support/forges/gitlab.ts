@@ -1,0 +1,139 @@
+// GitLab's REST API, version 4, as far as Skein uses it.
+import { ACCOUNTS, ForgeStandIn } from "./stand-in.ts";
+
+const STATES = { pending: "pending", success: "success", failed: "failure" };
+const ordered = ({ query }, items) => (query.get("sort") === "asc" ? items : items.toReversed());
+
+export class GitLabStandIn extends ForgeStandIn {
+  kind = "gitlab";
+  apiPath = "/api/v4";
+  unauthorized = "401 Unauthorized";
+  project = "team/tools/app";
+  /** Lines such as `/merge` that were taken as commands. */
+  quickActions = [];
+
+  headRef(number) {
+    return `refs/merge-requests/${number}/head`;
+  }
+
+  limitRate(pattern, seconds) {
+    this.intercept(pattern, () => ({
+      status: 429,
+      headers: { "retry-after": seconds },
+      body: "Retry later\n",
+    }));
+  }
+
+  /** What is stored of a description or note. */
+  take(text) {
+    return text
+      ?.replace(/^\/(merge|close|approve)\b.*$/gm, (line) => this.quickActions.push(line) && "")
+      .trim();
+  }
+
+  showPull = (pull) => ({
+    id: 5000 + pull.number,
+    iid: pull.number,
+    state: pull.state === "open" ? "opened" : pull.state,
+    web_url: `${this.origin}/${this.project}/-/merge_requests/${pull.number}`,
+    title: pull.title,
+    description: pull.body ?? null,
+    target_branch: pull.base,
+    source_branch: pull.branch,
+    target_project_id: 1,
+    source_project_id: pull.isFromFork ? 2 : 1,
+    sha: pull.head ?? null,
+  });
+
+  showNote = ({ id, body, author, system = false }) => ({
+    id,
+    body,
+    system,
+    author: author && { id: author.id, username: author.login },
+  });
+
+  routes() {
+    const project = `/projects/${encodeURIComponent(this.project)}`;
+    const request = `${project}/merge_requests/(\\d+)`;
+    return {
+      "GET /user": ({ viewer }) => ({ json: { id: viewer.id, username: viewer.login } }),
+      [`GET ${project}`]: () => ({
+        json: { default_branch: this.bare.git("symbolic-ref", "--short", "HEAD") },
+      }),
+      [`GET ${project}/repository/branches/([^/]+)`]: (_, name) => {
+        const id = this.tip(name);
+        return id && { json: { name, commit: { id } } };
+      },
+      [`GET ${project}/members/all/(\\d+)`]: (_, id) =>
+        ACCOUNTS.some((each) => each.id === Number(id) && each.role !== "none") && {
+          json: { access_level: 30 },
+        },
+      [`GET ${project}/merge_requests`]: (call) => {
+        const { state = "all", source_branch: branch } = Object.fromEntries(call.query);
+        const found = this.pulls
+          .map(this.showPull)
+          .filter(
+            (pull) => (state === "all" || pull.state === state) && (!branch || pull.source_branch === branch),
+          );
+        return this.page(call, ordered(call, found));
+      },
+      [`POST ${project}/merge_requests`]: ({ input }) => {
+        const { source_branch: branch, target_branch: base, title } = input;
+        if (!branch || !base || !title)
+          return { status: 400, json: { error: "a required field is missing" } };
+        if (this.isOpenFrom(branch))
+          return {
+            status: 409,
+            json: { message: ["Another open merge request already exists for this source branch"] },
+          };
+        const fields = { branch, base, title, body: this.take(input.description), head: this.tip(branch) };
+        return {
+          status: 201,
+          json: this.showPull(this.open({ ...fields, draft: title.startsWith("Draft:") })),
+        };
+      },
+      [`GET ${request}`]: (_, number) => this.pull(number) && { json: this.showPull(this.pull(number)) },
+      [`PUT ${request}`]: ({ input }, number) => {
+        const pull = this.pull(number);
+        pull.title = input.title ?? pull.title;
+        pull.body = this.take(input.description) ?? pull.body;
+        pull.draft = pull.title.startsWith("Draft:");
+        return { json: this.showPull(pull) };
+      },
+      [`GET ${request}/notes`]: (call, number) =>
+        this.page(
+          call,
+          ordered(
+            call,
+            this.comments.filter((each) => each.number === Number(number)),
+          ).map(this.showNote),
+        ),
+      [`POST ${request}/notes`]: ({ input, viewer }, number) => ({
+        status: 201,
+        json: this.showNote(this.comment(this.pull(number), this.take(input.body), viewer)),
+      }),
+      [`PUT ${request}/notes/(\\d+)`]: ({ input }, _, id) => {
+        const note = this.comments.find((each) => each.id === Number(id));
+        return { json: this.showNote(Object.assign(note, { body: this.take(input.body) })) };
+      },
+      [`GET ${project}/repository/commits/(\\w+)/statuses`]: (call, commit) => {
+        const shown = this.statuses.map(({ commit: sha, name, state, description }, id) => {
+          return { id, sha, name, description, status: state === "failure" ? "failed" : state };
+        });
+        return this.page(call, shown.filter(({ sha }) => sha === commit).reverse());
+      },
+      [`POST ${project}/statuses/(\\w+)`]: (
+        { input: { name, state, description, target_url, ref } },
+        commit,
+      ) => {
+        if (!STATES[state]) return { status: 400, json: { error: "state does not have a valid value" } };
+        if (!ref && !this.bare.git("branch", "--contains", commit))
+          return { status: 404, json: { message: "404 References for commit Not Found" } };
+        if (state === "pending" && this.statesOf(commit).at(-1) === "pending")
+          return { status: 400, json: { message: "Cannot transition status via :enqueue from :pending" } };
+        this.statuses.push({ commit, name, state: STATES[state], description, url: target_url });
+        return { status: 201, json: { name, status: state } };
+      },
+    };
+  }
+}

@@ -1,0 +1,103 @@
+// What the two forge stand-ins share: one repository, its requests, comments and statuses, tokens and paging.
+import { GitServer } from "./git-server.ts";
+
+export const MAINTAINER = { id: 1, login: "maintainer", role: "member", token: "made-up-token-maintainer" };
+/** May push, but GitHub does not say so beside a comment, as for a private member of an organisation. */
+export const QUIET_MEMBER = { id: 2, login: "quiet", role: "hidden", token: "made-up-token-quiet" };
+export const OUTSIDER = { id: 3, login: "outsider", role: "none", token: "made-up-token-outsider" };
+export const ACCOUNTS = [MAINTAINER, QUIET_MEMBER, OUTSIDER];
+
+export class ForgeStandIn extends GitServer {
+  project = "team/app";
+  pulls = [];
+  comments = [];
+  statuses = [];
+  /** A forge may give fewer than were asked for; a low number makes every list take several pages. */
+  pageSize = 2;
+  token = MAINTAINER.token;
+
+  /** Serves a copy of `source` as the project, and makes that its `origin`. */
+  async serve(source) {
+    await this.start();
+    this.bare = this.host(source, this.project);
+    this.apiUrl = this.origin + this.apiPath;
+    source.git("remote", "add", "origin", this.bare.url);
+    return this;
+  }
+
+  /** Options that point a command here, and at nothing else. */
+  get flags() {
+    this.sandbox.env.FORGE_TOKEN ??= MAINTAINER.token;
+    return ["--api-url", this.apiUrl, "--token-env", "FORGE_TOKEN"];
+  }
+
+  tip(branch) {
+    const { status, stdout } = this.bare.run("git", ["rev-parse", "-q", "--verify", `refs/heads/${branch}`]);
+    return status === 0 ? stdout.trim() : undefined;
+  }
+
+  open(fields) {
+    const pull = { number: this.pulls.length + 1, state: "open", base: "main", title: "A change", ...fields };
+    this.pulls.push(pull);
+    return pull;
+  }
+
+  /** Opens a request for a checkout's HEAD, or moves an open one's head there. */
+  propose(checkout, pull = this.open({ branch: `topic-${this.pulls.length + 1}` })) {
+    const refs = [this.headRef(pull.number), ...(pull.isFromFork ? [] : [`refs/heads/${pull.branch}`])];
+    checkout.git("push", "-qf", this.bare.root, ...refs.map((ref) => `HEAD:${ref}`));
+    return Object.assign(pull, { head: checkout.git("rev-parse", "HEAD") });
+  }
+
+  comment(pull, body, author = MAINTAINER, extra = {}) {
+    const comment = { id: 100 + this.comments.length, number: pull.number, body, author, ...extra };
+    this.comments.push(comment);
+    return comment;
+  }
+
+  /** Every status of a commit so far, oldest first, in GitHub's words. */
+  statesOf(commit) {
+    return this.statuses.filter((each) => each.commit === commit).map(({ state }) => state);
+  }
+
+  async answer(request) {
+    if (!request.path.startsWith(`${this.apiPath}/`)) {
+      const reply = await super.answer(request);
+      if (request.path.endsWith("receive-pack"))
+        for (const pull of this.pulls.filter((each) => each.state === "open" && !each.isFromFork))
+          pull.head = this.tip(pull.branch);
+      return reply;
+    }
+    const viewer = ACCOUNTS.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
+    if (!viewer) return { status: 401, json: { message: this.unauthorized } };
+    const line = `${request.method} ${request.path.slice(this.apiPath.length)}`;
+    const isJson = request.headers["content-type"] === "application/json";
+    const call = { ...request, viewer, input: isJson ? JSON.parse(request.body) : {} };
+    for (const [pattern, handle] of Object.entries(this.routes())) {
+      const match = new RegExp(`^${pattern}$`).exec(line);
+      const reply = match && handle(call, ...match.slice(1).map(decodeURIComponent));
+      if (reply) return reply;
+    }
+    return { status: 404, json: { message: "Not Found" } };
+  }
+
+  page({ path, query }, items, wrap = (json) => json) {
+    const size = Math.min(this.pageSize, Number(query.get("per_page") ?? 20));
+    const page = Number(query.get("page") ?? 1);
+    const link = (to, rel) =>
+      `<${this.origin}${path}?${new URLSearchParams({ ...Object.fromEntries(query), page: to })}>; rel="${rel}"`;
+    const links = [page * size < items.length && link(page + 1, "next"), page > 1 && link(page - 1, "prev")];
+    return {
+      headers: { link: links.filter(Boolean).join(", ") },
+      json: wrap(items.slice((page - 1) * size, page * size)),
+    };
+  }
+
+  pull(number) {
+    return this.pulls.find((each) => each.number === Number(number));
+  }
+
+  isOpenFrom(branch) {
+    return this.pulls.some((each) => each.branch === branch && each.state === "open" && !each.isFromFork);
+  }
+}
