@@ -1,14 +1,10 @@
 import { EXIT_CODES, SkeinError } from "../lib/base/errors.ts";
-import { quoted } from "../lib/base/text.ts";
 import { atMostOne } from "../lib/cli/arguments.ts";
 import { command } from "../lib/cli/command.ts";
 import { inputLines } from "../lib/cli/input.ts";
 import { batchAnswer } from "../lib/cli/plumbing/cat-objects.ts";
-import { openObject } from "../lib/source/open-object.ts";
-import { resolveName } from "../lib/source/revisions.ts";
-import { asRecord } from "../lib/store/objects/records.ts";
+import { readNamedRecord } from "../lib/source/named-record.ts";
 import { linksIn } from "../objects-format/cbor.ts";
-import { MAX_RECORD_BYTES } from "../objects-format/record.ts";
 import { toJsonValue } from "../objects-format/record-json.ts";
 
 export default command({
@@ -27,13 +23,7 @@ export default command({
       throw new SkeinError("usage", "give one record, or --batch");
 
     async function show(name: string): Promise<void> {
-      const { id, type, size, body } = await openObject(store.objects, await resolveName(store, name));
-      const record =
-        type === "blob" && size <= MAX_RECORD_BYTES && asRecord(body ?? (await store.objects.read(id)).body);
-      if (!record)
-        throw new SkeinError("bad_input", `${quoted(name)} is a ${type} that is not a record`, {
-          hint: "`skein cat-file -p` prints it",
-        });
+      const { record } = await readNamedRecord(store, name);
       const { kind, version } = record;
       const links = [...new Set(Array.from(linksIn(record), (link) => link.id))];
       if (options.t) out.result({ kind, version }, `${kind} ${version}`);

@@ -18,3 +18,11 @@ export const KEY_OPTION = {
   value: "KEY",
   help: "sign with this key: its name, or the path of its file",
 } as const satisfies Field;
+
+/** The option of every command that wants a trusted signer; its value goes to `trustedKeys`. */
+export const SIGNER_OPTION = {
+  type: "string",
+  list: true,
+  value: "PUBLIC-KEY",
+  help: "trust this key, in place of the policy's issuers",
+} as const satisfies Field;
