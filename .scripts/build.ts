@@ -95,7 +95,8 @@ async function writeCatalogue(): Promise<void> {
 
 rmSync("dist", { recursive: true, force: true });
 const own = await build({ ...COMMON, entryPoints, outdir: "dist", plugins: [commandEntry, lazyPackages] });
-await splitCommand("hook", { ...COMMON, plugins: [commandEntry, lazyPackages] });
+for (const name of ["hook", "attest"])
+  await splitCommand(name, { ...COMMON, plugins: [commandEntry, lazyPackages] });
 const lazy = await build({ ...COMMON, entryPoints: Object.fromEntries(vendored), outdir: "dist" });
 await build({
   ...COMMON,

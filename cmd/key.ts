@@ -8,7 +8,11 @@ import { PUBLIC_KEY } from "../lib/evidence/policy-file.ts";
 import { POLICY_PATH } from "../lib/evidence/rules-directory.ts";
 import { validate } from "../lib/operation/request.ts";
 
-const OWN_KEY = { type: "string", positional: true, help: "the key's name, or the path of its file" } as const;
+const OWN_KEY = {
+  type: "string",
+  positional: true,
+  help: "the key's name, or the path of its file",
+} as const;
 const TAKES_EFFECT = `Commit ${POLICY_PATH}: attestations are judged by the base branch's copy.`;
 
 function printKey({ name, file, publicKey }: SigningKey, out: Output): void {
@@ -41,20 +45,31 @@ export default commandGroup({
       summary: "Add a key to the policy file",
       options: {
         key: { ...OWN_KEY, help: "a public key, or one of your own keys" },
-        name: { type: "string", value: "NAME", help: "whose it is; for your own, by default Git's user.email" },
+        name: {
+          type: "string",
+          value: "NAME",
+          help: "whose it is; for your own, by default Git's user.email",
+        },
         controller: { type: "string", value: "NAME", help: "keys under one controller count as one" },
         approver: { type: "boolean", help: "trust it to approve changes, not to attest checks" },
       },
       async run(context) {
         const { checkout, location, options, out } = context;
         const isPublic = /^(ssh-)?ed25519[: ]/.test(options.key ?? "");
-        const key = isPublic ? validate(PUBLIC_KEY, options.key!.trim(), "the key") : loadKey(context, options.key).publicKey;
+        const key = isPublic
+          ? validate(PUBLIC_KEY, options.key!.trim(), "the key")
+          : loadKey(context, options.key).publicKey;
         if (isPublic && options.name === undefined)
           throw new SkeinError("usage", "say whose key it is with --name");
         const entry = { name: options.name ?? ownName(context), key, controller: options.controller };
         await ensurePolicy(checkout, location.storeDirectory);
         const listed = trustKey(checkout, entry, options.approver ? "approver" : "issuer");
-        out.result(listed, listed.isNew ? `Trusted ${listed.name}. ${TAKES_EFFECT}` : `The key is trusted already, as ${listed.name}.`);
+        out.result(
+          listed,
+          listed.isNew
+            ? `Trusted ${listed.name}. ${TAKES_EFFECT}`
+            : `The key is trusted already, as ${listed.name}.`,
+        );
       },
     }),
     command({
@@ -63,7 +78,10 @@ export default commandGroup({
       options: { key: { ...OWN_KEY, required: true, help: "a public key, or a name for all of its keys" } },
       async run({ checkout, options, out }) {
         const revoked = revokeKeys(checkout, options.key);
-        out.result({ revoked }, [...revoked.map(({ name, key }) => `Revoked ${key} of ${name}.`), TAKES_EFFECT].join("\n"));
+        out.result(
+          { revoked },
+          [...revoked.map(({ name, key }) => `Revoked ${key} of ${name}.`), TAKES_EFFECT].join("\n"),
+        );
       },
     }),
   ],

@@ -19,13 +19,20 @@ export default command({
     const trusted = trustedKeys(context.checkout, signer);
     const wanted = name === undefined || isObjectId(name) ? name : await resolveName(context.store, name);
     let code = 0;
-    for (const { record, envelope } of readEnvelopeFile(context.caller.read(file), file, parseRecordSignature)) {
+    for (const { record, envelope } of readEnvelopeFile(
+      context.caller.read(file),
+      file,
+      parseRecordSignature,
+    )) {
       const trust =
         (wanted ?? record) === record
           ? trustIn(signatoriesOf(envelope, trusted), trusted)
           : ({ code: "other_record", reason: `it is not ${wanted}` } as const);
       const ok = trust.code === "trusted";
-      context.out.result({ ok, record, ...trust }, `${record} ${trust.code} ${ok ? trust.signer.name : trust.reason}`);
+      context.out.result(
+        { ok, record, ...trust },
+        `${record} ${trust.code} ${ok ? trust.signer.name : trust.reason}`,
+      );
       if (!ok) code = 1;
     }
     return code;

@@ -9,8 +9,8 @@ import { quoted } from "../base/text.ts";
 import { findKey, type TrustedKey } from "../evidence/policy.ts";
 import { KEY_OWNER, noPolicy, parsePolicyFile } from "../evidence/policy-file.ts";
 import { POLICY_PATH } from "../evidence/rules-directory.ts";
-import { validate } from "../operation/request.ts";
 import type { OperationContext } from "../operation/operation.ts";
+import { validate } from "../operation/request.ts";
 import { splice } from "../setup/formats/format.ts";
 import { append, endOf, memberOf, parseDocument } from "../setup/formats/json-text.ts";
 import { type Checkout, resolveLinks } from "../source/checkout.ts";
@@ -66,11 +66,20 @@ export function requireCheck(checkout: Checkout, name: string): void {
 /** Whom the user's own key is listed under. */
 export function ownName({ checkout, env }: Pick<OperationContext, "checkout" | "env">): string {
   const address = checkout.git?.attempt(["config", "user.email"]).stdout.toString().trim();
-  return (address || env.USER || "").replace(/[^\w.@+-]+/g, "-").replace(/^\W+/, "").slice(0, 128) || "maintainer";
+  return (
+    (address || env.USER || "")
+      .replace(/[^\w.@+-]+/g, "-")
+      .replace(/^\W+/, "")
+      .slice(0, 128) || "maintainer"
+  );
 }
 
 /** Returns the entry that is in the file afterwards, which is the old one if the key was there. */
-export function trustKey(checkout: Checkout, entry: TrustedKey, role: KeyRole): TrustedKey & { isNew: boolean } {
+export function trustKey(
+  checkout: Checkout,
+  entry: TrustedKey,
+  role: KeyRole,
+): TrustedKey & { isNew: boolean } {
   for (const name of [entry.name, entry.controller ?? entry.name]) validate(KEY_OWNER, name, quoted(name));
   const { text, policy } = readPolicy(checkout);
   const lists = { issuer: policy.issuers, approver: policy.approval?.approvers ?? [] };
@@ -88,8 +97,11 @@ export function trustKey(checkout: Checkout, entry: TrustedKey, role: KeyRole): 
 export function revokeKeys(checkout: Checkout, keyOrName: string): TrustedKey[] {
   let { text, policy } = readPolicy(checkout);
   const lists = { issuer: policy.issuers, approver: policy.approval?.approvers ?? [] };
-  const named = Object.values(lists).flat().filter(({ name, key }) => name === keyOrName || key === keyOrName);
-  if (named.length === 0) throw new SkeinError("not_found", `${POLICY_PATH} lists no key ${quoted(keyOrName)}`);
+  const named = Object.values(lists)
+    .flat()
+    .filter(({ name, key }) => name === keyOrName || key === keyOrName);
+  if (named.length === 0)
+    throw new SkeinError("not_found", `${POLICY_PATH} lists no key ${quoted(keyOrName)}`);
   const keys = new Map(named.map(({ name, key }) => [key, { name, key }]));
   for (const role of ["issuer", "approver"] as const)
     for (const [at, { key }] of lists[role].entries()) {

@@ -29,7 +29,10 @@ export function addToNote(git: GitRepository, attestation: Attestation): Promise
   const { gitCommit } = attestation.receipt.subject;
   return withNotes(git, (writer) => {
     if (notedAttestations(git, gitCommit).some(({ digest }) => digest === attestation.digest)) return;
-    writer.run(["notes", "--ref", NOTES_REF, "append", "--file=-", gitCommit], attestationLines([attestation]));
+    writer.run(
+      ["notes", "--ref", NOTES_REF, "append", "--file=-", gitCommit],
+      attestationLines([attestation]),
+    );
   });
 }
 
@@ -48,10 +51,18 @@ export function fetchNotes(git: GitRepository, remote: string): Promise<boolean>
 /** Never forces: what others have pushed meanwhile is merged in first. */
 export async function pushNotes(git: GitRepository, remote: string): Promise<void> {
   if (!git.read([NOTES_REF])[0])
-    throw new SkeinError("not_found", "there is no attestation to push", { hint: "`skein attest run` makes one" });
+    throw new SkeinError("not_found", "there is no attestation to push", {
+      hint: "`skein attest run` makes one",
+    });
   const flags = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
   for (let attempt = 1; ; attempt++) {
-    const { status, stdout, stderr } = git.attempt(["push", ...flags, "--end-of-options", remote, `${NOTES_REF}:${NOTES_REF}`]);
+    const { status, stdout, stderr } = git.attempt([
+      "push",
+      ...flags,
+      "--end-of-options",
+      remote,
+      `${NOTES_REF}:${NOTES_REF}`,
+    ]);
     if (status === 0) return;
     const isRefused = stdout.toString().startsWith("!\t") || stdout.includes("\n!\t");
     const before = git.commits(NOTES_REF)[0];

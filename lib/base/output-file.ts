@@ -20,7 +20,7 @@ export async function writeOutputFile<Result>(
   fill: (write: (bytes: Uint8Array) => void) => Promise<Result>,
 ): Promise<Result> {
   const path = unlessMissing(() => realpathSync(named)) ?? named;
-  checkPlace(path, kind);
+  checkOutputPlace(path, kind);
   const temporary = `${path}.${Math.random().toString(36).slice(2)}.tmp`;
   const fd = openSync(temporary, "wx", kind.mode);
   try {
@@ -35,7 +35,8 @@ export async function writeOutputFile<Result>(
   }
 }
 
-function checkPlace(path: string, { what, recognises }: OutputKind): void {
+export function checkOutputPlace(named: string, { what, recognises }: OutputKind): void {
+  const path = unlessMissing(() => realpathSync(named)) ?? named;
   if (!existsSync(dirname(path)))
     throw new SkeinError("missing_path", `there is no directory ${displayPath(dirname(path))}`);
   const stat = lstatIfPresent(path);

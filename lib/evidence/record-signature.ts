@@ -19,7 +19,10 @@ export function parseRecordSignature(json: string): { record: ObjectId; envelope
   const envelope = decodeEnvelope(json);
   const { subject, predicateType } = statementIn(envelope);
   if (predicateType !== RECORD_PREDICATE)
-    throw new SkeinError("bad_input", `the statement is a ${quoted(predicateType)}, not a record's signature`);
+    throw new SkeinError(
+      "bad_input",
+      `the statement is a ${quoted(predicateType)}, not a record's signature`,
+    );
   const record = subject[0]!.digest.gitBlob ?? "";
   if (subject.length > 1 || !isObjectId(record))
     throw new SkeinError("bad_input", "the statement's subject is not one record");

@@ -12,7 +12,8 @@ import { nativeEd25519Verify } from "./signatures.ts";
 
 /** Exactly the keys that are named, or else the issuers in the checkout's policy file. */
 export function trustedKeys({ root }: Checkout, named: readonly string[]): TrustedKey[] {
-  if (named.length > 0) return named.map((key) => ({ name: key, key: validate(PUBLIC_KEY, key, "a signer") }));
+  if (named.length > 0)
+    return named.map((key) => ({ name: key, key: validate(PUBLIC_KEY, key, "a signer") }));
   const bytes = readIfPresent(`${root}/${POLICY_PATH}`);
   if (!bytes)
     throw new SkeinError("not_found", `no key is trusted: there is no ${POLICY_PATH}`, {
@@ -22,7 +23,11 @@ export function trustedKeys({ root }: Checkout, named: readonly string[]): Trust
 }
 
 export function signatoriesOf(envelope: Envelope, trusted: readonly TrustedKey[]): Signatories {
-  return verifyEnvelope(envelope, nativeEd25519Verify, trusted.map(({ key }) => key));
+  return verifyEnvelope(
+    envelope,
+    nativeEd25519Verify,
+    trusted.map(({ key }) => key),
+  );
 }
 
 export type Trust =

@@ -8,9 +8,13 @@ import { openObject } from "./open-object.ts";
 import { resolveName } from "./revisions.ts";
 
 /** The record that a user named, of whatever kind. */
-export async function readNamedRecord(store: LocalStore, name: string): Promise<{ id: ObjectId; record: SkeinRecord }> {
+export async function readNamedRecord(
+  store: LocalStore,
+  name: string,
+): Promise<{ id: ObjectId; record: SkeinRecord }> {
   const { id, type, size, body } = await openObject(store.objects, await resolveName(store, name));
-  const record = type === "blob" && size <= MAX_RECORD_BYTES && asRecord(body ?? (await store.objects.read(id)).body);
+  const record =
+    type === "blob" && size <= MAX_RECORD_BYTES && asRecord(body ?? (await store.objects.read(id)).body);
   if (!record)
     throw new SkeinError("bad_input", `${quoted(name)} is a ${type} that is not a record`, {
       hint: "`skein cat-file -p` prints it",

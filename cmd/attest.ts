@@ -1,0 +1,138 @@
+import { attestationLines } from "../lib/attest/attestation-text.ts";
+import { findBase } from "../lib/attest/base-branch.ts";
+import { CHOICE_OPTIONS, chooseAttestations, readAttestationFiles } from "../lib/attest/choose.ts";
+import { renderComment } from "../lib/attest/comment.ts";
+import { GitRepository } from "../lib/attest/git-repository.ts";
+import { judgeHead } from "../lib/attest/judge-head.ts";
+import { NOTES_REF } from "../lib/attest/notes.ts";
+import { SkeinError } from "../lib/base/errors.ts";
+import { command, commandGroup } from "../lib/cli/command.ts";
+import { printHeadVerdict, printSetUp } from "../lib/cli/print/attest.ts";
+import { STATUS_EXIT_CODES } from "../lib/evidence/gate/verdict.ts";
+import { KEY_OPTION } from "../lib/evidence/signatures.ts";
+
+const BASE = {
+  type: "string",
+  value: "BRANCH",
+  help: "whose rules apply; by default the remote's default branch",
+} as const;
+const REMOTE = {
+  type: "string",
+  positional: true,
+  default: "origin",
+  help: "a Git remote, or a URL",
+} as const;
+
+// What `verify` does not need is loaded with import().
+const init = command({
+  name: "attest init",
+  summary: "Write a recipe, a policy that trusts your key, and a CI workflow",
+  options: {
+    ci: { type: "choice", choices: ["github", "gitlab", "pre-receive", "none"], help: "where to verify" },
+    key: KEY_OPTION,
+    name: { type: "string", value: "NAME", help: "whose key it is; by default Git's user.email" },
+    command: { type: "string", positional: "after-dashes", list: true, help: "the test command" },
+  },
+  async run(context) {
+    const { setUp } = await import("../lib/attest/set-up.ts");
+    printSetUp(context.out, await setUp(context, context.options));
+  },
+});
+
+const run = command({
+  name: "attest run",
+  summary: "Run the checks that a commit needs, and sign the outcome",
+  options: {
+    checks: { type: "string", positional: true, list: true, value: "CHECK", help: "only this check" },
+    output: { type: "file", short: "o", help: "also write the attestations here; - for standard output" },
+    base: BASE,
+    head: { type: "string", value: "REV", help: "attest this commit, whatever is uncommitted" },
+    key: KEY_OPTION,
+    expiresIn: { type: "duration", help: "make the attestations lapse after this time" },
+    again: { type: "boolean", help: "run even though an earlier run could stand" },
+  },
+  run: async (context) => (await import("../lib/cli/attest-run.ts")).runAndSign(context, context.options),
+});
+
+const show = command({
+  name: "attest show",
+  summary: "Print a commit's attestations as comments for a pull request",
+  options: { ...CHOICE_OPTIONS, raw: { type: "boolean", help: "print only the envelopes" } },
+  async run({ cwd, env, options, caller, out }) {
+    const attestations = chooseAttestations(new GitRepository(cwd, env), options, caller);
+    if (out.isJson)
+      out.json({ attestations: attestations.map(({ digest, receipt }) => ({ digest, receipt })) });
+    else out.write(options.raw ? attestationLines(attestations) : attestations.map(renderComment).join("\n"));
+  },
+});
+
+const verify = command({
+  name: "attest verify",
+  summary: "Judge a commit by its attestations, and by the base branch's rules",
+  options: {
+    envelope: { type: "file", list: true, help: "judge the attestations in this file" },
+    commentBody: { type: "file", list: true, help: "judge this comment of a pull request" },
+    moreBodies: {
+      type: "file",
+      positional: true,
+      list: true,
+      value: "FILE",
+      help: "more comments, after --comment-body",
+    },
+    notes: { type: "string", list: true, value: "REF", help: `read these notes; by default ${NOTES_REF}` },
+    base: BASE,
+    head: CHOICE_OPTIONS.head,
+    repository: { type: "string", value: "ID", help: "fail unless the policy is this repository's" },
+  },
+  async run({ cwd, env, options, caller, out }) {
+    const { envelope, commentBody, moreBodies, notes, repository } = options;
+    if (moreBodies.length > 0 && commentBody.length === 0)
+      throw new SkeinError("usage", "a file needs --envelope or --comment-body before it");
+    const git = new GitRepository(cwd, env);
+    const isGiven = envelope.length + commentBody.length + notes.length > 0;
+    const verdict = await judgeHead(git, {
+      head: git.commits(options.head)[0]!,
+      base: findBase(git, options.base),
+      presented: readAttestationFiles(envelope, caller),
+      comments: [...commentBody, ...moreBodies].map((file) => caller.read(file).toString()),
+      notes: isGiven
+        ? notes.map((name) => (/^refs\/|^[0-9a-f]{40,64}$/.test(name) ? name : `refs/notes/${name}`))
+        : [NOTES_REF],
+      repository,
+    });
+    if (out.isJson) out.json(verdict);
+    else printHeadVerdict(out, verdict);
+    if (!out.isJson && !isGiven && verdict.requirements.some(({ code }) => code === "missing"))
+      out.line("If it was attested elsewhere, `skein attest fetch` brings the remote's notes.");
+    return STATUS_EXIT_CODES[verdict.status];
+  },
+});
+
+const push = command({
+  name: "attest push",
+  summary: "Add this clone's attestations to a remote's notes",
+  options: { remote: REMOTE },
+  async run({ cwd, env, options: { remote }, out }) {
+    const { pushNotes } = await import("../lib/attest/share-notes.ts");
+    await pushNotes(new GitRepository(cwd, env), remote);
+    out.result({ ref: NOTES_REF }, `Pushed ${NOTES_REF}`);
+  },
+});
+
+const fetch = command({
+  name: "attest fetch",
+  summary: "Add a remote's attestations to this clone's notes",
+  options: { remote: REMOTE },
+  async run({ cwd, env, options: { remote }, out }) {
+    const { fetchNotes } = await import("../lib/attest/share-notes.ts");
+    const found = await fetchNotes(new GitRepository(cwd, env), remote);
+    out.result({ ref: NOTES_REF, found }, found ? `Fetched ${NOTES_REF}` : "The remote has no attestations");
+  },
+});
+
+export default commandGroup({
+  name: "attest",
+  summary: "Sign the outcome of checks, so that CI need only verify it",
+  audience: "everyday",
+  subcommands: [init, run, show, verify, push, fetch],
+});

@@ -1,0 +1,181 @@
+import { SkeinError } from "../base/errors.ts";
+import { displayPath, listSome, plainLine, quoted } from "../base/text.ts";
+import { type Attestation, signReceipt } from "../evidence/attestation.ts";
+import { fileAttestation, writeAttestation } from "../evidence/file-attestation.ts";
+import { isExempt, requiredCommands } from "../evidence/gate/coverage.ts";
+import { loadKey, type SigningKey } from "../evidence/keys.ts";
+import { matchesAny } from "../evidence/path-patterns.ts";
+import { findKey, type RequiredCheck } from "../evidence/policy.ts";
+import type { Rules } from "../evidence/policy-file.ts";
+import { POLICY_PATH, RULES_DIRECTORY } from "../evidence/rules-directory.ts";
+import type { RunListeners } from "../evidence/run/run-commands.ts";
+import { runRecipe, UNCERTAIN_REASONS } from "../evidence/run/run-recipe.ts";
+import { treeFromGit } from "../git/convert.ts";
+import { GitRepository as Converter } from "../git/repository.ts";
+import type { OperationContext } from "../operation/operation.ts";
+import { type Location, pathInCheckout, resolveLinks } from "../source/checkout.ts";
+import { adoptIdentityIfUnused, createStore, repositoryIdentity } from "../store/create-store.ts";
+import { type Base, findBase } from "./base-branch.ts";
+import { changeBetween, rulesAt } from "./change.ts";
+import { GitRepository } from "./git-repository.ts";
+import { type HeadVerdict, judgeByRules, signedOnly } from "./judge-head.ts";
+import { NOTES_REF } from "./notes.ts";
+import { addToNote } from "./share-notes.ts";
+
+export interface AttestRequest extends RunListeners {
+  /** All that policy names, if empty. */
+  checks: readonly string[];
+  base?: string | undefined;
+  /** Without it, HEAD, and then nothing may be uncommitted. */
+  head?: string | undefined;
+  key?: string | undefined;
+  expiresIn?: number | undefined;
+  again?: boolean | undefined;
+  /** A file that this run will write, which does not count as uncommitted. */
+  output?: string | undefined;
+}
+
+export interface Attested {
+  attestation: Attestation;
+  /** The record of the run, under which its output is kept. */
+  receipt: string;
+  isReused: boolean;
+}
+
+type Context = OperationContext & { location: Location };
+
+/** Runs what the base's policy requires of a commit, and signs each outcome. All that could refuse comes first. */
+export async function attestHead(
+  context: Context,
+  request: AttestRequest,
+): Promise<{ attested: Attested[]; verdict: HeadVerdict }> {
+  const git = new GitRepository(context.cwd, context.env);
+  const [head] = git.commits(request.head ?? "HEAD") as [string];
+  if (request.head === undefined) refuseUncommitted(context, git, request.output);
+  const base = findBase(git, request.base);
+  const rules = await rulesFor(git, base, head, request);
+  const { repository, policy, recipes } = rules;
+  const checks = chosenChecks(rules, request.checks);
+  const { mergeBase, changedPaths } = changeBetween(git, base, head);
+  const attested: Attested[] = [];
+
+  if (!isExempt(policy, changedPaths)) {
+    const key = trustedKey(context, rules, base, request.key);
+    await ensureStore(context, repository);
+    const { store } = context;
+    const subject = {
+      repository: await repositoryIdentity(store),
+      tree: await storeFiles(context, head),
+      gitCommit: head,
+      gitTree: git.read([`${head}^{tree}`])[0]!.id,
+      baseRef: base.name,
+      mergeBase,
+    };
+    // Half of its life at most, or the attestation could lapse on its way to CI.
+    const maxAgeMs = policy.maxAgeMs && policy.maxAgeMs / 2;
+    for (const { name, commands } of checks) {
+      const required = requiredCommands(commands, policy, changedPaths);
+      const run = {
+        ...request,
+        name,
+        recipe: recipes.get(name)!,
+        subject,
+        requiredCommands: required,
+        maxAgeMs,
+      };
+      const { id, receipt, isReused } = await runRecipe(context, run);
+      const expiresAt = request.expiresIn === undefined ? undefined : Date.now() + request.expiresIn;
+      const attestation = signReceipt({ ...receipt, subject: { ...subject, repository }, expiresAt }, key);
+      await addToNote(git, attestation);
+      attested.push({ attestation, receipt: id, isReused });
+      // Filed, it would hide the receipt that keeps an uncertain run from being repeated.
+      if (UNCERTAIN_REASONS.includes(receipt.reason)) {
+        request.onRemark?.(`nobody knows how the last run of ${name} ended; --again repeats it`);
+        break;
+      }
+      const stored = await store.objects.write((writer) => writeAttestation(writer, attestation));
+      await store.state.transact((tx) => fileAttestation(tx, stored));
+      if (request.signal?.aborted) break;
+    }
+  }
+  const judged = { ...rules, policy: { ...policy, checks } };
+  return { attested, verdict: judgeByRules(git, judged, { base, head, notes: [NOTES_REF] }) };
+}
+
+function refuseUncommitted({ checkout }: Context, git: GitRepository, output: string | undefined): void {
+  const own = output && pathInCheckout(checkout, resolveLinks(output));
+  const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
+  const paths = git
+    .run(["status", ...flags])
+    .split("\0")
+    .filter((row) => row !== "" && row !== `?? ${own}`)
+    .map((row) => displayPath(row.slice(3)));
+  if (paths.length === 0) return;
+  throw new SkeinError(
+    "refused",
+    `an attestation is for a commit, and these are not committed: ${listSome(paths)}`,
+    {
+      hint: "commit them, or attest the last commit without them with `--head HEAD`",
+    },
+  );
+}
+
+async function rulesFor(
+  git: GitRepository,
+  base: Base,
+  head: string,
+  { onRemark }: RunListeners,
+): Promise<Rules> {
+  const name = plainLine(base.name);
+  const ofBase = await rulesAt(git, base.commit);
+  const rules = ofBase ?? (await rulesAt(git, head));
+  if (!rules)
+    throw new SkeinError("not_found", `neither ${name} nor this commit has a ${POLICY_PATH}`, {
+      hint: "`skein attest init` writes one, to be committed",
+    });
+  if (!ofBase)
+    onRemark?.(`${name} has no policy yet, so this commit's is used; it counts once it is on ${name}`);
+  else if (changeBetween(git, base, head).changedPaths?.some(matchesAny([RULES_DIRECTORY])))
+    onRemark?.(`this change edits ${RULES_DIRECTORY}; the rules of ${name} apply until it is merged`);
+  return rules;
+}
+
+function chosenChecks({ policy }: Rules, names: readonly string[]): RequiredCheck[] {
+  const { checks } = signedOnly(policy);
+  const unknown = names.find((name) => !checks.some((check) => check.name === name));
+  if (unknown !== undefined)
+    throw new SkeinError(
+      "not_found",
+      `policy names no check ${quoted(unknown)}, only ${listSome(checks.map(({ name }) => name))}`,
+    );
+  return checks.filter(({ name }) => names.length === 0 || names.includes(name));
+}
+
+function trustedKey(context: Context, { policy }: Rules, base: Base, named: string | undefined): SigningKey {
+  const key = loadKey(context, named);
+  const listed = findKey(policy.issuers, key.publicKey);
+  if (listed && !listed.revoked) return key;
+  const name = plainLine(base.name);
+  throw new SkeinError(
+    "refused",
+    `the policy of ${name} ${listed ? "has revoked" : "does not trust"} the key ${displayPath(key.file)}`,
+    {
+      hint: `choose another with --key, or add one with \`skein key trust\` and have that merged into ${name}`,
+    },
+  );
+}
+
+/** A fresh clone's store becomes a copy of the repository that policy names. */
+async function ensureStore({ location }: Context, repository: string): Promise<void> {
+  const { store, created } = await createStore(location.storeDirectory);
+  if (created && /^[0-9a-f]{32}$/.test(repository))
+    await store.state.transact((tx) => adoptIdentityIfUnused(tx, repository));
+}
+
+/** From Git's objects, not from the working files, where an edit can hide from `git status`. */
+async function storeFiles({ store, cwd, env }: Context, commit: string): Promise<string> {
+  const { tree, skipped } = await treeFromGit(store, Converter.open(cwd, env), commit);
+  if (skipped.length === 0) return tree;
+  const paths = skipped.map(({ path, reason }) => `${displayPath(path)} (${reason.replace("_", " ")})`);
+  throw new SkeinError("unsupported", `the commit has files that Skein cannot store: ${listSome(paths)}`);
+}

@@ -1,0 +1,26 @@
+import type { HeadVerdict } from "../../attest/judge-head.ts";
+import type { SetUp } from "../../attest/set-up.ts";
+import { displayPath, escapeUnprintable, plainLine } from "../../base/text.ts";
+import type { Output } from "../output.ts";
+import { printVerdict } from "./verdict.ts";
+
+export function printHeadVerdict(out: Output, verdict: HeadVerdict): void {
+  const base = plainLine(verdict.base.name).replace(/^([0-9a-f]{12})[0-9a-f]{28,}$/, "$1");
+  out.line(`Commit ${verdict.head.slice(0, 12)}, by the rules of ${base}`);
+  printVerdict(out, verdict);
+}
+
+export function printSetUp(out: Output, result: SetUp): void {
+  if (out.isJson) {
+    out.json(result);
+    return;
+  }
+  const { key, command, written, remaining } = result;
+  if (command) out.line(`The check runs: ${escapeUnprintable(command.join(" "))}`);
+  out.line(`${key.isNew ? "Made" : "Using"} the key ${displayPath(key.file)}, listed as ${key.name}`);
+  for (const path of written) out.line(`Wrote ${path}`);
+  out.line(
+    written.length > 0 ? "Next: commit that, and run `skein attest run`" : "Everything is set up already",
+  );
+  for (const step of remaining) out.line(`For CI: ${step}`);
+}
