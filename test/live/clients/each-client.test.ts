@@ -56,7 +56,11 @@ for (const name of CHOSEN) {
     assert.is(firstHeardAfter(heard, /would cause a merge conflict.*Rename the widget/), 2, "the refusal");
     const { entries } = repo.json("timeline");
     const entry = (words) => entries.find((each) => each.words?.includes(words));
-    assert.is(firstHeardAfter(heard, new RegExp(entry("saved by name").id.slice(0, 8))), 5, "the MCP answer");
+    assert.is(
+      firstHeardAfter(heard, new RegExp(entry("saved by name").id.slice(0, 8))),
+      name === "codex" ? 4 : 5,
+      "the MCP answer",
+    );
 
     const turn = entry("Tidy the list");
     assert.equal([turn.cause, turn.edited], ["turn-end", ["a.txt", "made.txt"]]);

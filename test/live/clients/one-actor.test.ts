@@ -19,7 +19,11 @@ for (const name of CHOSEN) {
       read(file),
       edit(file, "line 5", "mine"),
       shell("skein check-edit a.txt"),
-      shell("skein ask --session other -m 'for the release' a.txt"),
+      // From outside, since a sandbox may keep the agent's shell from writing the store.
+      () => {
+        repo.ok("ask", "--session", "other", "-m", "for the release", "a.txt");
+        return shell("true");
+      },
       mcp("hand_over", { path: "a.txt" }),
       edit(file, "line 9", "again"),
     ]);
