@@ -107,14 +107,25 @@ export class PackIndex {
     return found.filter((id) => id.startsWith(prefix));
   }
 
+  /** The whole index, in the order of the ids. */
+  columns(): { ids: DataView; offsets: Float64Array; checksums: Uint32Array } {
+    const { count } = this;
+    const numbers = this.#view(IDS_AT + count * ID_BYTES, count * 8);
+    const [offsets, checksums] = [new Float64Array(count), new Uint32Array(count)];
+    for (let row = 0; row < count; row++) {
+      checksums[row] = numbers.getUint32(row * 4);
+      offsets[row] = this.#widen(numbers.getUint32((count + row) * 4));
+    }
+    return { ids: this.#view(IDS_AT, count * ID_BYTES), offsets, checksums };
+  }
+
   /** Every entry, in the order of the pack. */
   entries(): PackIndexEntry[] {
-    const ids = this.#view(IDS_AT, this.count * ID_BYTES);
-    const numbers = this.#view(IDS_AT + this.count * ID_BYTES, this.count * 8);
-    return Array.from({ length: this.count }, (_, row) => ({
+    const { ids, offsets, checksums } = this.columns();
+    return Array.from(offsets, (offset, row) => ({
       id: idAt(ids, row),
-      offset: this.#widen(numbers.getUint32((this.count + row) * 4)),
-      crc32: numbers.getUint32(row * 4),
+      offset,
+      crc32: checksums[row]!,
     })).sort((left, right) => left.offset - right.offset);
   }
 

@@ -1,6 +1,6 @@
 import { type BundleHeader, decodeBundleHeader } from "../../objects-format/bundle.ts";
 import { FormatError } from "../../objects-format/format-error.ts";
-import { EMPTY_TREE_ID, type ObjectId, type ObjectType } from "../../objects-format/object.ts";
+import type { ObjectId, ObjectType } from "../../objects-format/object.ts";
 import { Mode, typeOfMode } from "../../objects-format/tree.ts";
 import { SkeinError } from "../base/errors.ts";
 import { listSome, plural } from "../base/text.ts";
@@ -8,9 +8,9 @@ import { formatSize } from "../base/units.ts";
 import { shortId } from "../source/revisions.ts";
 import { readTree } from "../source/trees.ts";
 import type { Chunks, ObjectReader } from "../store/objects/object-store.ts";
-import { strictChecks } from "../store/packing/check-objects.ts";
+import { checkLinks, requireWellFormed } from "../store/packing/check-objects.ts";
 import { receivePack } from "../store/packing/receive-pack.ts";
-import { Reach } from "../store/reach.ts";
+import type { PackContents } from "../store/packing/scan-pack.ts";
 import type { LocalStore } from "../store/store.ts";
 import { type Manifest, readManifest } from "./manifest.ts";
 
@@ -46,24 +46,24 @@ export async function readBundle<Result>(
   try {
     const { header, rest } = await readHeader(source);
     await requirePrerequisites(store.objects, header);
-    const types = new Map<ObjectId, ObjectType>();
-    const strict = strictChecks(types);
     let result: Result | undefined;
     await receivePack(store, prepend(rest, source), {
       fixThin: true,
       dryRun,
-      inspect(id, object) {
-        types.set(id, object.type);
-        // A file may look like a record, whose links need not lead anywhere.
-        if (object.type !== "blob") strict.inspect!(id, object);
-      },
-      async check(objects, ids) {
-        if (header.prerequisites.length > 0) await addTypesInBases(types, store.objects);
-        await strict.check!(objects, ids);
+      inspect: requireWellFormed,
+      async check(objects, contents) {
         await requireAll(objects, header.refs);
+        const isThin = header.prerequisites.length > 0;
+        const stored = isThin ? await typesInBases(contents, store.objects) : undefined;
+        const roots = header.refs.map(({ id }) => id);
         const manifest = await readManifest(objects, header);
-        await checkClosure(objects, store.objects, ids, [...header.refs, ...(manifest ? [manifest] : [])]);
-        result = await judge({ ...header, manifest, objects: ids.length, bytes }, objects);
+        if (manifest) roots.push(manifest.id);
+        const reached = await checkLinks(objects, contents, { roots, stored, missing: incomplete });
+        for (const entry of contents.values()) {
+          if (!reached.has(entry) && !(await store.objects.has(entry.id)))
+            throw new FormatError(`it holds ${entry.id}, which none of its refs leads to`);
+        }
+        result = await judge({ ...header, manifest, objects: contents.size, bytes }, objects);
       },
     });
     return result!;
@@ -136,12 +136,14 @@ async function requirePrerequisites(objects: ObjectReader, { prerequisites }: Bu
  * A changed tree names mostly what its old version does, which completed the thin pack. Reading the types from
  * there saves opening each unchanged file.
  */
-async function addTypesInBases(types: Map<ObjectId, ObjectType>, below: ObjectReader): Promise<void> {
-  for (const [id, type] of [...types]) {
+async function typesInBases(contents: PackContents, below: ObjectReader): Promise<Map<ObjectId, ObjectType>> {
+  const types = new Map<ObjectId, ObjectType>();
+  for (const { id, type } of contents.values()) {
     if (type !== "tree" || !(await below.has(id))) continue;
     for (const { id: child, mode } of await readTree(below, id))
-      if (mode !== Mode.gitlink && !types.has(child)) types.set(child, typeOfMode(mode));
+      if (mode !== Mode.gitlink) types.set(child, typeOfMode(mode));
   }
+  return types;
 }
 
 async function requireAll(objects: ObjectReader, named: readonly { id: ObjectId }[]): Promise<void> {
@@ -153,30 +155,4 @@ function incomplete(id: ObjectId): SkeinError {
     hint: "nothing was imported; ask for a new bundle",
     details: { missing: [id] },
   });
-}
-
-/** The walk stops at the store's objects, since having one means having all below it. */
-async function checkClosure(
-  objects: ObjectReader,
-  below: ObjectReader,
-  ids: readonly ObjectId[],
-  roots: readonly { id: ObjectId }[],
-): Promise<void> {
-  const packed = new Set(ids);
-  const linked: { id: ObjectId }[] = [];
-  const { found } = await new Reach(objects, {
-    skips({ id, type, isPrivate }) {
-      if (packed.has(id)) return false;
-      if (!type && !isPrivate && id !== EMPTY_TREE_ID) linked.push({ id });
-      return true;
-    },
-    onTrouble({ id }, error) {
-      throw error.kind === "missing_object" ? incomplete(id) : (error.cause ?? error);
-    },
-  }).add(roots.map(({ id }) => ({ id, path: "", root: id })));
-  await requireAll(objects, linked);
-  for (const id of ids) {
-    if (!found.has(id) && !(await below.has(id)))
-      throw new FormatError(`it holds ${id}, which none of its refs leads to`);
-  }
 }

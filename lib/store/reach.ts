@@ -73,6 +73,8 @@ export interface ReachOptions {
   onTrouble?(edge: Edge, error: SkeinError): void;
   /** Leaves an edge unfollowed. */
   skips?(edge: Edge): boolean;
+  /** Sees every edge of each object that is opened, and returns those to follow. */
+  narrow?(from: ObjectId, edges: Edge[]): Promise<Edge[]>;
 }
 
 /** Finds everything that roots lead to, through commits, trees, tags and the links of any record. */
@@ -128,6 +130,6 @@ export class Reach {
       ? { edges: [], kind: undefined }
       : edgesOf(await this.#objects.read(id), edge);
     if (!this.found.has(id)) this.found.set(id, { ...edge, type, path: kind ?? edge.path });
-    return edges;
+    return this.#options.narrow?.(id, edges) ?? edges;
   }
 }

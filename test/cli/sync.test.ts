@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as assert from "uvu/assert";
@@ -349,6 +350,25 @@ test("merging an entry that rescued an ignored file keeps that file out of histo
   const bob = plain(sandbox, "bob");
   bob.ok("sync", "import", bundle(other, "other", "other"));
   assert.not.match(everythingIn(bob), "hunter2");
+});
+
+test("a bundle of a first snapshot is about as small as Git's, with files of every size whole", (sandbox) => {
+  const text = (lines, seed) =>
+    Array.from({ length: lines }, (_, at) => `${(at * at * seed) % 9973} words\n`).join("");
+  const sizes = [0, 1, 6000, 200_000, ...Array.from({ length: 250 }, (_, at) => 50 + at)];
+  const repo = sandbox.repository(
+    Object.fromEntries(sizes.map((lines, at) => [`f${at}`, text(lines, at + 1)])),
+  );
+  repo.write("noise", randomBytes(100_000)).commit();
+  const revision = repo.ok("snapshot");
+  const file = bundle(repo, "first", `main=${revision}`);
+  repo.git("bundle", "create", "-q", "../git.bundle", "main");
+  const ratio = statSync(file).size / statSync(repo.path("../git.bundle")).size;
+  assert.ok(ratio < 1.15, `it is ${ratio} times the size of Git's`);
+  const copy = sandbox.directory("copy");
+  copy.git("init", "-q", "--object-format=sha256");
+  copy.git("-c", "fetch.fsckObjects=true", "fetch", "-q", file, "main:fetched");
+  assert.is(copy.git("rev-parse", "fetched"), revision);
 });
 
 test.run();

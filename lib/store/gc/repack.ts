@@ -46,12 +46,13 @@ export async function repack(store: LocalStore, options: RepackOptions): Promise
   const loose = [...idPrefixes()].flatMap((prefix) => looseIds(directory, prefix));
   const stored = new StoredEntries(directory);
   try {
-    const idsIn = (stems: string[]): ObjectId[] => stems.flatMap((stem) => stored.packs.get(stem)!);
+    const packs = stored.idsByPack();
+    const idsIn = (stems: string[]): ObjectId[] => stems.flatMap((stem) => packs.get(stem)!);
     const isErased = ({ id, isPrivate }: Edge): boolean =>
       isPrivate === true && options.erased?.has(id) === true;
     const { used, missing } = await findUsed(store, isErased);
 
-    const stems = [...stored.packs.keys()];
+    const stems = [...packs.keys()];
     const isSettled = (stem: string): boolean =>
       !options.aggressive &&
       statSync(`${stem}.pack`).size >= SETTLED_PACK_BYTES &&

@@ -1,20 +1,26 @@
-import { createHash } from "node:crypto";
 import { closeSync, fsyncSync, openSync } from "node:fs";
-import { crc32, createDeflate } from "node:zlib";
-import type { GitObject, ObjectId, ObjectType } from "../../../objects-format/object.ts";
+import { createDeflate } from "node:zlib";
+import type { GitObject, ObjectHeader, ObjectId, ObjectType } from "../../../objects-format/object.ts";
 import { type EntryHeader, encodeEntryHeader, encodePackHeader } from "../../../objects-format/pack.ts";
 import type { PackIndexEntry } from "../../../objects-format/pack-index.ts";
 import { CHUNK_BYTES, removeIfPresent, writeAll } from "../../base/files.ts";
 import { nameOf } from "../../base/paths.ts";
-import { type Chunks, type ObjectReader, STREAMING_BYTES } from "../objects/object-store.ts";
+import { type ObjectReader, STREAMING_BYTES } from "../objects/object-store.ts";
 import type { FinishedPack } from "../objects/pack-writer.ts";
 import { through } from "../objects/streams.ts";
 import { deflate, FAST_LEVEL, TIGHT_LEVEL } from "../objects/zlib.ts";
+import { DeflateQueue } from "./deflate-queue.ts";
 import { DeltaWindow, type Written } from "./delta-window.ts";
-import type { StoredEntries } from "./stored-entries.ts";
+import { PackOutput } from "./pack-output.ts";
+import type { StoredEntries, StoredEntry } from "./stored-entries.ts";
 
 export const DEFAULT_WINDOW = 10;
 export const DEFAULT_DEPTH = 50;
+
+/** Nearly as small as `TIGHT_LEVEL`, but it tells gc that nobody has searched for a delta. */
+const FAIR_LEVEL = 5;
+/** A snapshot tries to compress anything this large, so what has not shrunk never will. */
+const LEAST_TRIED_BYTES = 64 * 1024;
 
 /** The type and path only bring like objects together. */
 export interface PackItem {
@@ -23,7 +29,7 @@ export interface PackItem {
   path: string;
   /** Makes the pack thin: an object that is not in it but that its reader has, to try as a base. */
   base?: ObjectId | undefined;
-  /** Not worth a search for a delta: copied if it is stored whole, however it was compressed. */
+  /** Not worth a search for a delta: copied as it is stored, unless that was compressed in haste. */
   isAlone?: boolean;
 }
 
@@ -46,9 +52,8 @@ export async function buildPack(
 ): Promise<Omit<FinishedPack, "path">> {
   const builder = new PackBuilder(plan, write);
   const isCopied = ({ isAlone, base }: PackItem): boolean => Boolean(plan.stored && isAlone && !base);
-  const copied = plan.stored?.inStoredOrder(plan.items.filter(isCopied)) ?? [];
-  for (const item of [...inPackOrder(plan.items.filter((item) => !isCopied(item))), ...copied])
-    await builder.add(item);
+  for (const item of inPackOrder(plan.items.filter((item) => !isCopied(item)))) await builder.add(item);
+  if (plan.stored) await builder.addAlone(plan.stored.inStoredOrder(plan.items.filter(isCopied)));
   return builder.finish();
 }
 
@@ -80,30 +85,31 @@ function inPackOrder(items: readonly PackItem[]): PackItem[] {
     .map(({ item }) => item);
 }
 
+function isWorthCompressing({ header, effort, compressedSize }: StoredEntry): boolean {
+  const hasResisted = header.size >= LEAST_TRIED_BYTES && compressedSize > 0.9 * header.size;
+  return effort === "least" && !hasResisted && header.size <= STREAMING_BYTES;
+}
+
 class PackBuilder {
   readonly #plan: PackPlan;
-  readonly #write: (bytes: Uint8Array) => void;
+  readonly #output: PackOutput;
   readonly #window: DeltaWindow;
   readonly #maxDepth: number;
-  readonly #hash = createHash("sha256");
-  readonly #written = new Map<ObjectId, Written>();
+  readonly #written = new Map<ObjectId, Written & PackIndexEntry>();
   readonly #outside = new Set<ObjectId>();
-  readonly #entries: PackIndexEntry[] = [];
-  #pending: Uint8Array[] = [];
   /** A path with a version that was not copied, and so may be a new base for those stored whole. */
   #changedPath: string | undefined;
-  #flushed = 0;
-  #size = 0;
 
   constructor(plan: PackPlan, write: (bytes: Uint8Array) => void) {
     this.#plan = plan;
-    this.#write = write;
+    this.#output = new PackOutput(write);
     this.#maxDepth = plan.depth ?? DEFAULT_DEPTH;
     this.#window = new DeltaWindow(plan.objects, plan.window ?? DEFAULT_WINDOW, this.#maxDepth);
-    this.#append(encodePackHeader(plan.items.length));
+    this.#output.append(encodePackHeader(plan.items.length));
+    this.#output.endEntry();
   }
 
-  async add({ id, path, base: outside, isAlone }: PackItem): Promise<void> {
+  async add({ id, path, base: outside }: PackItem): Promise<void> {
     const { objects } = this.#plan;
     const stored = this.#plan.stored?.get(id);
     if (outside && !this.#outside.has(outside) && (await objects.header(outside)).size <= STREAMING_BYTES) {
@@ -111,43 +117,45 @@ class PackBuilder {
       this.#window.add({ id: outside, offset: 0, depth: 0 }, undefined);
       this.#changedPath = path;
     }
+    const isTight = stored?.effort === "tight";
     if (stored) {
       const { header, pack } = stored;
-      const base = stored.base === undefined ? undefined : this.#written.get(stored.base);
-      if (header.type !== "delta" && (header.size > STREAMING_BYTES || (isAlone && !outside)))
-        return void (await this.#entry(id, header, stored.data()));
-      if (base && base.depth < this.#maxDepth)
-        return this.#window.add(await this.#delta(id, base, header.size, stored.data()), pack);
-      if (
-        header.type !== "delta" &&
-        stored.isTight &&
-        path !== this.#changedPath &&
-        this.#window.follows(pack)
-      )
-        return this.#window.add(await this.#entry(id, header, stored.data()), pack);
+      if (header.type !== "delta" && header.size > STREAMING_BYTES) return void this.#copy(id, stored);
+      const isBest =
+        header.type === "delta" || (isTight && path !== this.#changedPath && this.#window.follows(pack));
+      const copy = isBest && this.#copy(id, stored);
+      if (copy) return this.#window.add(copy, pack);
     }
-    if (!stored?.isTight || stored.base !== undefined) this.#changedPath = path;
+    if (!isTight || stored.base !== undefined) this.#changedPath = path;
     const header = await objects.header(id);
-    if (header.size <= STREAMING_BYTES) {
-      const object = await objects.read(id);
-      return this.#window.add(
-        await this.#compute(id, object),
-        stored?.isTight ? stored.pack : undefined,
-        object,
-      );
+    if (header.size > STREAMING_BYTES) return this.#stream(id, header);
+    const object = await objects.read(id);
+    this.#window.add(await this.#compute(id, object), isTight ? stored.pack : undefined, object);
+  }
+
+  async addAlone(items: Iterable<[PackItem, StoredEntry | undefined]>): Promise<void> {
+    const { objects } = this.#plan;
+    const queue = new DeflateQueue(FAIR_LEVEL);
+    for (const [{ id }, stored] of items) {
+      const isDelta = stored?.header.type === "delta";
+      if (isDelta && !queue.isEmpty) await queue.drain();
+      if (stored && (isDelta || !isWorthCompressing(stored)) && this.#copy(id, stored)) continue;
+      const header = await objects.header(id);
+      if (header.size > STREAMING_BYTES) await this.#stream(id, header);
+      else await queue.add((await objects.read(id)).body, (pieces) => this.#entry(id, header, pieces));
     }
-    await this.#entry(
-      id,
-      header,
-      through(objects.stream(id), createDeflate({ level: FAST_LEVEL, chunkSize: CHUNK_BYTES })),
-    );
+    await queue.drain();
   }
 
   finish(): Omit<FinishedPack, "path"> {
-    this.#flush();
-    const checksum = this.#hash.digest();
-    this.#write(checksum);
-    return { entries: this.#entries, checksum };
+    return { entries: [...this.#written.values()], checksum: this.#output.finish() };
+  }
+
+  /** Undefined for a delta whose base is not in this pack, or is too deep in it. */
+  #copy(id: ObjectId, { header, base: baseId, data }: StoredEntry): Written | undefined {
+    if (header.type !== "delta") return this.#entry(id, header, data());
+    const base = baseId === undefined ? undefined : this.#written.get(baseId);
+    return base && base.depth < this.#maxDepth ? this.#delta(id, base, header.size, data()) : undefined;
   }
 
   async #compute(id: ObjectId, object: GitObject): Promise<Written> {
@@ -157,33 +165,34 @@ class PackBuilder {
       : this.#entry(id, { type: object.type, size: object.body.length }, [deflate(object.body, TIGHT_LEVEL)]);
   }
 
-  #delta(id: ObjectId, base: Written, size: number, data: Chunks): Promise<Written> {
+  #delta(id: ObjectId, base: Written, size: number, data: Iterable<Uint8Array>): Written {
     const isById = this.#plan.refDeltas || this.#outside.has(base.id);
     const header = { type: "delta", size, base: isById ? base.id : base.offset } as const;
     return this.#entry(id, header, data, base.depth + 1);
   }
 
-  async #entry(id: ObjectId, header: EntryHeader, data: Chunks, depth = 0): Promise<Written> {
-    const written = { id, offset: this.#size, depth };
-    let checksum = crc32(this.#append(encodeEntryHeader(header, written.offset)));
-    for await (const chunk of data) checksum = crc32(this.#append(chunk), checksum);
-    this.#entries.push({ id, offset: written.offset, crc32: checksum });
+  #entry(id: ObjectId, header: EntryHeader, data: Iterable<Uint8Array>, depth = 0): Written {
+    const offset = this.#begin(header);
+    for (const chunk of data) this.#output.append(chunk);
+    return this.#end(id, offset, depth);
+  }
+
+  async #stream(id: ObjectId, header: ObjectHeader): Promise<void> {
+    const offset = this.#begin(header);
+    const deflater = createDeflate({ level: FAST_LEVEL, chunkSize: CHUNK_BYTES });
+    for await (const chunk of through(this.#plan.objects.stream(id), deflater)) this.#output.append(chunk);
+    this.#end(id, offset, 0);
+  }
+
+  #begin(header: EntryHeader): number {
+    const offset = this.#output.size;
+    this.#output.append(encodeEntryHeader(header, offset));
+    return offset;
+  }
+
+  #end(id: ObjectId, offset: number, depth: number): Written {
+    const written = { id, offset, depth, crc32: this.#output.endEntry() };
     this.#written.set(id, written);
     return written;
-  }
-
-  #append(bytes: Uint8Array): Uint8Array {
-    this.#pending.push(bytes);
-    this.#size += bytes.length;
-    if (this.#size - this.#flushed >= CHUNK_BYTES) this.#flush();
-    return bytes;
-  }
-
-  #flush(): void {
-    const bytes = Buffer.concat(this.#pending);
-    this.#hash.update(bytes);
-    this.#write(bytes);
-    this.#pending = [];
-    this.#flushed = this.#size;
   }
 }

@@ -15,7 +15,7 @@ import { PackFile } from "../objects/pack-file.ts";
 import { type FinishedPack, installPack } from "../objects/pack-writer.ts";
 import { deflate, FAST_LEVEL } from "../objects/zlib.ts";
 import type { LocalStore } from "../store.ts";
-import { digestOfFile, type Inspect, requireWhole, scanPack } from "./scan-pack.ts";
+import { digestOfFile, type Inspect, type PackContents, requireWhole, scanPack } from "./scan-pack.ts";
 
 export interface ReceiveOptions {
   /** Completes a thin pack with bases from the store. */
@@ -25,7 +25,7 @@ export interface ReceiveOptions {
   maxBytes?: number | undefined;
   inspect?: Inspect | undefined;
   /** Refuses the pack by throwing. `objects` reads the pack over the store, before anyone else can. */
-  check?: ((objects: ObjectReader, ids: ObjectId[]) => Promise<void>) | undefined;
+  check?: ((objects: ObjectReader, contents: PackContents) => Promise<void>) | undefined;
 }
 
 /** Adds a pack to the store, whole or not at all. It waits in `tmp/` until every object has been checked. */
@@ -45,7 +45,7 @@ export function receivePack(
         scan = await scanPack(path, options.inspect);
       }
       const pack = { ...requireWhole(scan), path };
-      if (options.check) await checkInQuarantine(pack, store.objects, options.check);
+      if (options.check) await checkInQuarantine(path, scan.contents, store.objects, options.check);
       if (pack.entries.length === 0 || options.dryRun) return pack;
       fchmodSync(fd, 0o444);
       fsyncSync(fd);
@@ -85,26 +85,26 @@ async function appendBases(fd: number, objects: ObjectReader, bases: readonly Ob
 }
 
 async function checkInQuarantine(
-  { path, entries }: FinishedPack,
+  path: string,
+  contents: PackContents,
   below: ObjectReader,
   check: NonNullable<ReceiveOptions["check"]>,
 ): Promise<void> {
-  const offsets = new Map(entries.toReversed().map(({ id, offset }) => [id, offset]));
-  const file = new PackFile(path, (id) => offsets.get(id));
+  const file = new PackFile(path, (id) => contents.get(id)?.offset);
   const open = (id: ObjectId, most: number): GitObject | LargeObject =>
-    file.sourceAt(offsets.get(id)!).open(most);
+    file.sourceAt(contents.get(id)!.offset).open(most);
   const objects: ObjectReader = {
-    has: async (id) => offsets.has(id) || below.has(id),
-    header: async (id) => (offsets.has(id) ? headerOf(open(id, 0)) : below.header(id)),
+    has: async (id) => contents.has(id) || below.has(id),
+    header: async (id) => (contents.has(id) ? headerOf(open(id, 0)) : below.header(id)),
     read: async (id) =>
-      offsets.has(id) ? (open(id, Number.POSITIVE_INFINITY) as GitObject) : below.read(id),
+      contents.has(id) ? (open(id, Number.POSITIVE_INFINITY) as GitObject) : below.read(id),
     async *stream(id) {
-      const object = offsets.has(id) ? open(id, STREAMING_BYTES) : undefined;
+      const object = contents.has(id) ? open(id, STREAMING_BYTES) : undefined;
       yield* !object ? below.stream(id) : "body" in object ? [object.body] : object.chunks();
     },
   };
   try {
-    await check(objects, [...offsets.keys()]);
+    await check(objects, contents);
   } finally {
     file.close();
   }

@@ -7,6 +7,7 @@ import {
   ID_BYTES,
   type ObjectHeader,
   type ObjectId,
+  type ObjectType,
 } from "../../../objects-format/object.ts";
 import { decodePackHeader, PACK_HEADER_BYTES } from "../../../objects-format/pack.ts";
 import type { PackIndexEntry } from "../../../objects-format/pack-index.ts";
@@ -17,8 +18,16 @@ import { PackFile } from "../objects/pack-file.ts";
 import { hashStream, through } from "../objects/streams.ts";
 import { checksumOf } from "./stored-entries.ts";
 
+export interface ScannedEntry extends PackIndexEntry {
+  type: ObjectType;
+}
+
+/** Of an object that a pack holds twice, the first copy. */
+export type PackContents = ReadonlyMap<ObjectId, ScannedEntry>;
+
 export interface PackScan {
-  entries: PackIndexEntry[];
+  entries: ScannedEntry[];
+  contents: PackContents;
   checksum: Buffer;
   /** The ids that deltas name as their base and that could not be made from the pack alone. */
   lacking: ObjectId[];
@@ -45,16 +54,17 @@ export function verifyPackChecksum({ fd, size }: PackFile): Buffer {
 
 /** Works out the id of every object in a pack, trusting nothing in it. Fails with a FormatError. */
 export async function scanPack(path: string, inspect?: Inspect): Promise<PackScan> {
-  const offsets = new Map<ObjectId, number>();
-  const file = new PackFile(path, (id) => offsets.get(id));
+  const contents = new Map<ObjectId, ScannedEntry>();
+  const file = new PackFile(path, (id) => contents.get(id)?.offset);
   try {
     const count = decodePackHeader(file.peek(0, PACK_HEADER_BYTES));
     const checksum = verifyPackChecksum(file);
-    const entries: PackIndexEntry[] = [];
-    const found = (place: Place, id: ObjectId): PackIndexEntry => {
-      if (!offsets.has(id)) offsets.set(id, place.offset);
-      entries.push({ ...place, id });
-      return entries.at(-1)!;
+    const entries: ScannedEntry[] = [];
+    const found = ({ offset, crc32 }: Place, id: ObjectId, type: ObjectType): ScannedEntry => {
+      const entry = { id, type, offset, crc32 };
+      if (!contents.has(id)) contents.set(id, entry);
+      entries.push(entry);
+      return entry;
     };
     const identify = (object: GitObject): ObjectId => {
       const id = hashObject(object.type, object.body);
@@ -79,7 +89,7 @@ export async function scanPack(path: string, inspect?: Inspect): Promise<PackSca
       }
       const end = entry.dataAt + consumed;
       const place = { offset, crc32: checksumOf(file, offset, end) };
-      if (entry.type !== "delta") found(place, id!);
+      if (entry.type !== "delta") found(place, id!, entry.type);
       else if (!deltasByBase.get(entry.base)?.push(place)) deltasByBase.set(entry.base, [place]);
       offset = end;
     }
@@ -93,19 +103,19 @@ export async function scanPack(path: string, inspect?: Inspect): Promise<PackSca
         deltasByBase.delete(key);
       }
     };
-    for (const whole of [...entries]) {
+    for (const whole of deltasByBase.size > 0 ? [...entries] : []) {
       release(whole, 1);
       for (let next = waiting.pop(); next; next = waiting.pop()) {
         const [place, depth] = next;
         if (depth > MAX_DELTA_DEPTH)
           throw new FormatError(`a chain of deltas is longer than ${MAX_DELTA_DEPTH}`);
-        release(found(place, identify(file.objectAt(place.offset))), depth + 1);
+        release(found(place, identify(file.objectAt(place.offset)), whole.type), depth + 1);
       }
     }
     const lacking = [...deltasByBase.keys()].filter((base) => typeof base === "string");
     if (lacking.length === 0 && entries.length < count)
       throw new FormatError("a delta's base is not an entry of the pack");
-    return { entries, checksum, lacking };
+    return { entries, contents, checksum, lacking };
   } finally {
     file.close();
   }

@@ -1,43 +1,111 @@
 import { crc32 } from "node:zlib";
 import { FormatError } from "../../../objects-format/format-error.ts";
 import { ID_BYTES, type ObjectId } from "../../../objects-format/object.ts";
-import type { PackIndexEntry } from "../../../objects-format/pack-index.ts";
+import { asBuffer } from "../../base/bytes.ts";
 import { damaged } from "../../base/errors.ts";
 import { CHUNK_BYTES, readChunks, unlessMissing } from "../../base/files.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { PackEntry, PackFile } from "../objects/pack-file.ts";
 import { listPacks, PackReader } from "../objects/pack-reader.ts";
 
-/** The second byte of a zlib stream that was made for speed. */
-const FASTEST = 0x01;
-
-interface Place extends PackIndexEntry {
-  file: PackFile;
-  end: number;
-  idsByOffset: Map<number, ObjectId>;
-}
+/** What a zlib stream says of its level: 0 or 1, 2 to 5, or more. */
+const EFFORTS = ["least", "fair", "tight", "tight"] as const;
 
 /** An entry of an existing pack that has passed its checksum, and so can be copied without being inflated. */
 export interface StoredEntry {
   pack: string;
   header: PackEntry;
   base: ObjectId | undefined;
-  /** Compressed with care, which also means that a search for deltas has been made. */
-  isTight: boolean;
+  /** How hard it was compressed. `tight` also means that a search for deltas has been made. */
+  effort: (typeof EFFORTS)[number];
+  compressedSize: number;
+  /** Each piece is good until the pack is next read. */
   data(): Iterable<Uint8Array>;
+}
+
+/** One pack's entries by their place in it. Arrays of numbers, since a pack may hold millions. */
+class Layout {
+  readonly #reader: PackReader;
+  readonly #ids: Buffer;
+  readonly #checksums: Uint32Array;
+  readonly #offsets: Float64Array;
+  /** For each place, its row in the index. */
+  readonly #rows: Uint32Array;
+
+  constructor(reader: PackReader) {
+    reader.index.verify(sha256);
+    const { ids, offsets, checksums } = reader.index.columns();
+    this.#reader = reader;
+    this.#ids = asBuffer(ids);
+    this.#checksums = checksums;
+    this.#offsets = offsets.toSorted();
+    this.#rows = new Uint32Array(offsets.length);
+    for (let row = 0; row < offsets.length; row++) this.#rows[this.#placeAt(offsets[row]!)!] = row;
+  }
+
+  ids(): ObjectId[] {
+    return Array.from(this.#rows, (_, place) => this.#idAt(place));
+  }
+
+  placeOf(id: ObjectId): number | undefined {
+    const offset = this.#reader.index.offsetOf(id);
+    return offset === undefined ? undefined : this.#placeAt(offset);
+  }
+
+  entryAt(place: number): StoredEntry | undefined {
+    const { file } = this.#reader;
+    const offset = this.#offsets[place]!;
+    const end = this.#offsets[place + 1] ?? file.size - ID_BYTES;
+    if (end <= offset || end > file.size) return undefined;
+    if (checksumOf(file, offset, end) !== this.#checksums[this.#rows[place]!]) return undefined;
+    const header = file.entryAt(offset);
+    const { dataAt } = header;
+    return {
+      pack: file.path,
+      header,
+      base: header.type === "delta" ? this.#baseOf(header.base) : undefined,
+      effort: EFFORTS[file.peek(dataAt, 2)[1]! >> 6]!,
+      compressedSize: end - dataAt,
+      data: () =>
+        end - dataAt > CHUNK_BYTES ? readChunks(file.fd, dataAt, end) : [file.peek(dataAt, end - dataAt)],
+    };
+  }
+
+  #baseOf(base: number | ObjectId): ObjectId | undefined {
+    if (typeof base === "string") return base;
+    const place = this.#placeAt(base);
+    return place === undefined ? undefined : this.#idAt(place);
+  }
+
+  #idAt(place: number): ObjectId {
+    const start = this.#rows[place]! * ID_BYTES;
+    return this.#ids.toString("hex", start, start + ID_BYTES);
+  }
+
+  #placeAt(offset: number): number | undefined {
+    const offsets = this.#offsets;
+    let low = 0;
+    for (let high = offsets.length; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (offsets[middle]! < offset) low = middle + 1;
+      else high = middle;
+    }
+    return offsets[low] === offset ? low : undefined;
+  }
 }
 
 /** The packs that `objects/` holds now. They stay readable whatever gc does meanwhile. */
 export class StoredEntries {
-  /** The ids in each pack, by its path without an ending. */
-  readonly packs = new Map<string, ObjectId[]>();
   readonly #readers: PackReader[] = [];
-  readonly #places = new Map<ObjectId, Place>();
+  readonly #layouts = new Map<string, Layout>();
 
   constructor(objects: string) {
     for (const stem of listPacks(objects)) {
       try {
-        unlessMissing(() => this.#add(stem));
+        const reader = unlessMissing(() => new PackReader(stem));
+        if (!reader) continue;
+        this.#readers.push(reader);
+        this.#layouts.set(stem, new Layout(reader));
       } catch (error) {
         this.close();
         throw error instanceof FormatError ? damaged(`${stem}.idx`, error) : error;
@@ -45,52 +113,41 @@ export class StoredEntries {
     }
   }
 
-  get(id: ObjectId): StoredEntry | undefined {
-    const place = this.#places.get(id);
-    if (!place) return undefined;
-    const { file, offset, end } = place;
-    if (checksumOf(file, offset, end) !== place.crc32) return undefined;
-    const header = file.entryAt(offset);
-    const base = header.type === "delta" ? header.base : undefined;
-    return {
-      pack: file.path,
-      header,
-      base: typeof base === "number" ? place.idsByOffset.get(base) : base,
-      isTight: file.peek(header.dataAt, 2)[1] !== FASTEST,
-      data: () =>
-        end - offset > CHUNK_BYTES
-          ? readChunks(file.fd, header.dataAt, end)
-          : [Buffer.from(file.peek(header.dataAt, end - header.dataAt))],
-    };
+  /** The ids in each pack, by its path without an ending. */
+  idsByPack(): Map<string, ObjectId[]> {
+    return new Map(Array.from(this.#layouts, ([stem, layout]) => [stem, layout.ids()]));
   }
 
-  /** Sorts by where the entries lie, so that copying them reads each pack forwards and meets bases first. */
-  inStoredOrder<Item extends { id: ObjectId }>(items: readonly Item[]): Item[] {
-    return items
-      .map((item) => ({ item, place: this.#places.get(item.id) }))
-      .sort(
-        ({ place: left }, { place: right }) =>
-          (left?.file.fd ?? -1) - (right?.file.fd ?? -1) || (left?.offset ?? 0) - (right?.offset ?? 0),
-      )
-      .map(({ item }) => item);
+  get(id: ObjectId): StoredEntry | undefined {
+    for (const layout of this.#layouts.values()) {
+      const place = layout.placeOf(id);
+      if (place !== undefined) return layout.entryAt(place);
+    }
+    return undefined;
+  }
+
+  /** In the order that reads each pack forwards and meets bases first. Those that are in no pack come last. */
+  *inStoredOrder<Item extends { id: ObjectId }>(
+    items: readonly Item[],
+  ): Generator<[Item, StoredEntry | undefined]> {
+    let left = items;
+    for (const layout of this.#layouts.values()) {
+      const elsewhere: Item[] = [];
+      const byPlace = new Map<number, Item>();
+      for (const item of left) {
+        const place = layout.placeOf(item.id);
+        if (place === undefined || byPlace.has(place)) elsewhere.push(item);
+        else byPlace.set(place, item);
+      }
+      for (const place of Uint32Array.from(byPlace.keys()).sort())
+        yield [byPlace.get(place)!, layout.entryAt(place)];
+      left = elsewhere;
+    }
+    for (const item of left) yield [item, undefined];
   }
 
   close(): void {
     for (const reader of this.#readers.splice(0)) reader.close();
-  }
-
-  #add(stem: string): void {
-    const reader = new PackReader(stem);
-    this.#readers.push(reader);
-    reader.index.verify(sha256);
-    const { file } = reader;
-    const entries = reader.index.entries();
-    const idsByOffset = new Map(entries.map(({ offset, id }) => [offset, id]));
-    this.packs.set(stem, [...idsByOffset.values()]);
-    for (const [row, entry] of entries.entries()) {
-      const end = entries[row + 1]?.offset ?? file.size - ID_BYTES;
-      if (end <= file.size) this.#places.set(entry.id, { ...entry, file, end, idsByOffset });
-    }
   }
 }
 
