@@ -3,8 +3,10 @@ RUN = node --import tsx
 SKEIN = dist/bin/skein.cjs
 SOURCES := $(shell find objects-format lib cmd hooks man .scripts) package.json
 INSTALLED = node_modules/.package-lock.json
-# The native file watcher, and what it loads.
-UNBUNDLED = $(addprefix node_modules/,@parcel/watcher* detect-libc is-extglob is-glob picomatch)
+# The native file watcher and LevelDB, and what they load.
+UNBUNDLED = $(addprefix node_modules/,@parcel/watcher* detect-libc is-extglob is-glob picomatch \
+  classic-level abstract-level buffer base64-js ieee754 is-buffer level-supports level-transcoder \
+  module-error maybe-combine-errors node-gyp-build)
 HOME_OF_SKEIN = $(DESTDIR)$(PREFIX)/lib/skein
 SHARE = $(DESTDIR)$(PREFIX)/share
 BASH_COMPLETION = $(SHARE)/bash-completion/completions

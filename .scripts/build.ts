@@ -18,6 +18,8 @@ const COMMON: BuildOptions = {
   target: "node20",
   format: "cjs",
   outExtension: { ".js": ".cjs" },
+  // The first finds its addon beside itself; the second is an option of pg that Skein does not use.
+  external: ["classic-level", "pg-native"],
   mainFields: ["module", "main"],
   // Its entry for Node also loads streams and a native addon.
   alias: { "cbor-x": "./node_modules/cbor-x/index.js" },

@@ -1,13 +1,16 @@
 import { EXIT_CODES, SkeinError } from "../lib/base/errors.ts";
+import { plainLine } from "../lib/base/text.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
 import { printChecks, printClientStatus } from "../lib/cli/print/clients.ts";
 import { CONSENT_OPTIONS, printNextSteps, reviewChanges } from "../lib/cli/print/setup.ts";
+import { HUB_OPTION } from "../lib/cli/team-command.ts";
 import { changeClients, planClients } from "../lib/setup/client-setup.ts";
 import { clientStatus } from "../lib/setup/client-status.ts";
 import { CLIENT_NAMES, chooseClients, isDetected } from "../lib/setup/clients/all.ts";
 import { doctor } from "../lib/setup/doctor.ts";
 import { refuseSharedFiles } from "../lib/setup/local-files.ts";
 import { placeOf } from "../lib/setup/place.ts";
+import { chooseHub, connectStore, disconnectStore } from "../lib/team/connect.ts";
 
 const client = {
   type: "choice",
@@ -72,9 +75,35 @@ const examine = command({
   },
 });
 
+const connect = command({
+  name: "client connect",
+  summary: "Join this store to a repository at a hub",
+  options: {
+    ...HUB_OPTION,
+    repository: { type: "string", value: "NAME", help: "its name at the hub; by default this directory's" },
+  },
+  async run(context) {
+    const { hub, repository } = context.options;
+    const joined = await connectStore(context, chooseHub(context, hub), repository);
+    const which = `${joined.isNew ? "the new repository " : ""}${joined.name}`;
+    context.out.result(joined, `Connected to ${which} at ${joined.hub}, as ${plainLine(joined.role)}.`);
+  },
+});
+
+const disconnect = command({
+  name: "client disconnect",
+  summary: "Have this store keep work and changes itself again",
+  options: {},
+  async run({ store, out }) {
+    const hub = store.settings.get("hub.url");
+    await disconnectStore(store);
+    out.result({ hub: hub || null }, hub ? `Disconnected from ${plainLine(hub)}.` : "This store has no hub.");
+  },
+});
+
 export default commandGroup({
   name: "client",
   summary: "Wire agent clients to Skein, and check that they work",
   audience: "everyday",
-  subcommands: [setup, remove, status, examine],
+  subcommands: [setup, remove, status, examine, connect, disconnect],
 });

@@ -4,6 +4,7 @@ import { FormatError } from "../../objects-format/format-error.ts";
 export const EXIT_CODES = {
   refused: 1,
   conflict: 1,
+  forbidden: 1,
   usage: 2,
   bad_input: 2,
   limit: 2,
@@ -15,6 +16,8 @@ export const EXIT_CODES = {
   missing_path: 2,
   ambiguous: 2,
   unsupported: 2,
+  unauthorized: 2,
+  unreachable: 2,
   internal: 2,
   pending: 3,
   busy: 4,

@@ -3,7 +3,7 @@ const PLACEHOLDER = "[redacted]";
 // Shapes that secretlint's rules leave out. The secret is the first group.
 const MORE_SECRETS = [
   /(\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)/dg,
-  /\b((?:[sr]k_(?:live|test)_|whsec_|sk-|AIza|ya29\.|gh[oprsu]_|github_pat_|xox[a-z]-)[\w-]{16,})/dg,
+  /\b((?:[sr]k_(?:live|test)_|whsec_|sk-|AIza|ya29\.|gh[oprsu]_|github_pat_|xox[a-z]-|skein_[0-9a-f]{12}_)[\w-]{16,})/dg,
   /\b(?:Bearer|Basic) +((?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,})/dg,
   /:\/\/[^\s:@/]*:([^\s/]+)@/dg,
   /(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[ _-]?key)["']? *[:=] *("[^"\n]+"|'[^'\n]+'|(?=\S*[\d!@#$%])\S{4,})/dgi,

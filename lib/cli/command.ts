@@ -39,7 +39,7 @@ export interface Command<Declared extends Fields = Fields> extends Named {
 }
 
 export interface CommandGroup extends Named {
-  subcommands: Command[];
+  subcommands: (Command | CommandGroup)[];
   /** The subcommand that runs when the first word names none. */
   implied?: string;
 }

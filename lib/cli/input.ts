@@ -110,3 +110,11 @@ export function confirm(
   const [answer] = inputChunks("-");
   return /^y(es)?\s*$/i.test(decodeName(answer ?? new Uint8Array()));
 }
+
+/** One line typed at a prompt, or all of standard input. */
+export function readSecretLine(prompt: string, out: { note(text: string, end: string): void }): string {
+  if (!process.getBuiltinModule("node:tty").isatty(0)) return decodeName(readInput("-", SMALLEST_READ));
+  out.note(`${prompt} `, "");
+  const [line] = inputChunks("-");
+  return decodeName(line ?? new Uint8Array());
+}

@@ -33,15 +33,18 @@ export async function runCommand(
   let chosen = declaration;
   let code: ExitCode = 0;
   try {
-    if ("subcommands" in declaration) {
-      const { leading: common, words } = splitLeading(args);
-      const [word, ...rest] = withImplied(declaration, words);
-      const subcommand = subcommandOf(declaration, word);
-      chosen = subcommand ?? declaration;
-      code = subcommand
-        ? await run(subcommand, [...leading, ...common, ...rest], out, caller)
-        : printUsage(declaration, out);
-    } else code = await run(declaration, [...leading, ...args], out, caller);
+    let [common, words] = [leading, args];
+    while ("subcommands" in chosen) {
+      const split = splitLeading(words);
+      const [word, ...rest] = withImplied(chosen, split.words);
+      const subcommand = subcommandOf(chosen, word);
+      if (!subcommand) break;
+      [chosen, common, words] = [subcommand, [...common, ...split.leading], rest];
+    }
+    code =
+      "subcommands" in chosen
+        ? printUsage(chosen, out)
+        : await run(chosen, [...common, ...words], out, caller);
     out.flush();
   } catch (error) {
     if (!(error instanceof ClosedPipe)) return report(chosen, toSkeinError(error), out, caller);
@@ -71,7 +74,10 @@ function withImplied({ name, subcommands, implied }: CommandGroup, words: string
 }
 
 /** Undefined if the word asks for help. */
-function subcommandOf({ name, subcommands }: CommandGroup, word: string | undefined): Command | undefined {
+function subcommandOf(
+  { name, subcommands }: CommandGroup,
+  word: string | undefined,
+): Command | CommandGroup | undefined {
   if (word === "--help" || word === "-h") return undefined;
   const found = subcommands.find((subcommand) => subcommand.name === `${name} ${word}`);
   if (found) return found;

@@ -1,6 +1,6 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject } from "node:crypto";
 import { closeSync, existsSync, fstatSync, linkSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Signer } from "../../objects-format/ed25519.ts";
 import { signerFromSeed } from "../../objects-format/ed25519-portable.ts";
 import { replaceFile, syncDirectory } from "../base/durable.ts";
@@ -8,6 +8,7 @@ import { isSystemError, SkeinError } from "../base/errors.ts";
 import { readAt, removeIfPresent } from "../base/files.ts";
 import { openInputFile } from "../base/input-file.ts";
 import { displayPath } from "../base/text.ts";
+import { userDirectory } from "../base/user-directory.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { validate } from "../operation/request.ts";
 import { NAME } from "../operation/user-json.ts";
@@ -31,11 +32,11 @@ export function keyFile({ env, cwd }: KeyPlace, named?: string): string {
   if (choice.includes("PRIVATE KEY"))
     throw new SkeinError("usage", "a key is chosen by its name or its file, never by its content");
   if (choice.includes("/") || choice.endsWith(".pem")) return resolve(cwd, choice);
-  const config = [env.XDG_CONFIG_HOME, env.HOME && join(env.HOME, ".config")].find(
-    (directory) => directory && isAbsolute(directory),
+  return join(
+    userDirectory(env, "XDG_CONFIG_HOME"),
+    "keys",
+    `${validate(NAME, choice, "the key's name")}.pem`,
   );
-  if (!config) throw new SkeinError("usage", "HOME is not set, so a key must be named by its file");
-  return join(config, "skein/keys", `${validate(NAME, choice, "the key's name")}.pem`);
 }
 
 export function loadKey(place: KeyPlace, named?: string): SigningKey {

@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { CLIENT_INFO_META_KEY, type Implementation, Server } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { packageFile } from "../base/installation.ts";
+import { packageVersion } from "../base/installation.ts";
 import type { ToolName } from "../operation/tools.ts";
 import { ToolCalls } from "./calls.ts";
 import type { ServerPlace } from "./connection.ts";
@@ -20,7 +19,7 @@ export async function serveMcp(
 ): Promise<void> {
   const offered = TOOLS.filter(({ flag }) => flag === undefined || flags.includes(flag));
   const calls = new ToolCalls(place, offered);
-  const { version } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+  const version = packageVersion();
 
   // The SDK's plain server, because the declarations already validate input and word its errors.
   const create = (): Server => {

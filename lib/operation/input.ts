@@ -6,7 +6,8 @@ import { parseCheckoutPath } from "../source/checkout.ts";
 import type { Field, Fields, Input } from "./fields.ts";
 import type { OperationContext } from "./operation.ts";
 
-type Place = Pick<OperationContext, "checkout" | "cwd">;
+/** Where paths start; or, with no checkout, what makes a typed path into one from the root. */
+type Place = Pick<OperationContext, "checkout" | "cwd"> | ((path: string) => string);
 
 /** Fills in defaults and resolves paths and durations, the same for every face. `label` names a field to the caller. */
 export function completeInput<Declared extends Fields>(
@@ -31,8 +32,11 @@ function resolveItem(field: Field, item: unknown, place: Place, label: string): 
   if ((field.type === "path" || field.type === "file") && (item === "" || item.includes("\0"))) {
     throw new SkeinError("usage", `${label} must be a path, not ${quoted(item)}`);
   }
-  if (field.type === "path") return parseCheckoutPath(place.checkout, place.cwd, item);
-  if (field.type === "file") return item === "-" ? item : resolve(place.cwd, item);
+  if (field.type === "path" || field.type === "file") {
+    if (typeof place === "function") return place(item);
+    if (field.type === "path") return parseCheckoutPath(place.checkout, place.cwd, item);
+    return item === "-" ? item : resolve(place.cwd, item);
+  }
   if (field.type !== "duration") return item;
   const duration = parseDuration(item);
   if (duration === undefined)

@@ -5,7 +5,9 @@ import type { ActorId } from "./actor.ts";
 import type { Fields, Input } from "./fields.ts";
 
 /** What a caller must be. On one machine whoever can open the store has every role; a hub checks them. */
-export type Role = "reader" | "contributor" | "reviewer" | "integrator" | "administrator";
+export type Role = (typeof ROLES)[number];
+/** Each includes those before it. */
+export const ROLES = ["reader", "contributor", "reviewer", "integrator", "administrator"] as const;
 
 /** Supplied by the face, never by the request, so that no call can choose another store or identity. */
 export interface OperationContext {

@@ -17,13 +17,17 @@ import { SkeinError } from "../base/errors.ts";
 import { plainLine, quoted } from "../base/text.ts";
 import { type Field, type Fields, spell } from "./fields.ts";
 
+const schemas = new WeakMap<Fields, GenericSchema<Record<string, unknown>>>();
+
 /** The schema of an operation's JSON request. */
 export function requestSchema(fields: Fields): GenericSchema<Record<string, unknown>> {
+  if (schemas.has(fields)) return schemas.get(fields)!;
   const entries = Object.entries(fields).map(([name, field]) => {
     const schema = field.list ? array(itemSchema(field)) : itemSchema(field);
     return [spell(name, "_"), field.required ? schema : optional(schema)];
   });
-  return strictObject(Object.fromEntries(entries));
+  schemas.set(fields, strictObject(Object.fromEntries(entries)));
+  return schemas.get(fields)!;
 }
 
 function itemSchema(field: Field): GenericSchema {

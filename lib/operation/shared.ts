@@ -1,14 +1,21 @@
 import { SkeinError } from "../base/errors.ts";
 import type { OperationId } from "../store/state/state.ts";
-import type { Store } from "../store/store.ts";
+import { hasHub, type Store } from "../store/store.ts";
 import type { ActorId } from "./actor.ts";
 import type { Field, Fields, Input } from "./fields.ts";
-import type { Operation, OperationContext } from "./operation.ts";
+import type { Operation, OperationContext, Role } from "./operation.ts";
 
 /** All that a rule may use: no checkout, environment or directory, so that it runs wherever the store is. */
 export interface SharedContext {
   store: Store;
   actor: ActorId;
+  /** What a hub has established about the caller. Absent on one machine, where the caller has every role. */
+  grant?: Grant | undefined;
+}
+
+export interface Grant {
+  member: string;
+  role: Role;
 }
 
 interface SharedSteps<Declared extends Fields, Decided, Result> {
@@ -35,7 +42,9 @@ export function sharedOperation<const Declared extends Fields, Decided, Result =
     ...declaration,
     async run(context, given) {
       const input = { ...given, ...(await prepare?.(context, given)) };
-      const decided = await decide(context, input);
+      const decided = hasHub(context.store)
+        ? await (await import("./hub/call.ts")).decideAtHub<Decided>(context, declaration, input)
+        : await decide(context, input);
       return apply ? apply(context, decided, input) : (decided as unknown as Result);
     },
   };

@@ -63,15 +63,18 @@ export function layOutStore(directory: string): void {
 async function fill(directory: string): Promise<void> {
   layOutStore(directory);
   const identity = randomBytes(16).toString("hex");
-  await assembleStore(directory, new Settings([]), {}).state.transact(async (tx) => {
-    if (!(await tx.get(IDENTITY_KEY))) tx.put(IDENTITY_KEY, identity);
-  });
+  await assembleStore(directory, new Settings([]), {}).state.transact((tx) => giveIdentity(tx, identity));
   writeStoreFile(directory, "config", CONFIG);
 }
 
-/** Never changes once the store has been used, and is shared by the repository's copies. */
-export async function repositoryIdentity({ state }: Store): Promise<string> {
-  return (await state.read(identitiesOf)).repository;
+/** To a State that has none. */
+export async function giveIdentity(tx: Transaction, identity: string): Promise<void> {
+  if (!(await tx.get(IDENTITY_KEY))) tx.put(IDENTITY_KEY, identity);
+}
+
+/** Never changes once the store has been used, and is shared by the repository's copies. A hub's stands for all its checkouts. */
+export async function repositoryIdentity({ state, settings }: Store): Promise<string> {
+  return settings.get("hub.identity") || (await state.read(identitiesOf)).repository;
 }
 
 /** `copy` tells this store from the repository's other copies. */

@@ -18,6 +18,10 @@ function duration(fallback: string): Setting<number> {
   return { default: fallback, expects: "a duration such as 90s, 20m or 14d", parse: parseDuration };
 }
 
+function text(expects: string): Setting<string> {
+  return { default: "", expects, parse: (value) => value };
+}
+
 /** The first choice is the default. */
 function choice<const Choice extends string>(...choices: Choice[]): Setting<Choice> {
   const parse = (text: string): Choice | undefined => choices.find((each) => each === text.toLowerCase());
@@ -35,9 +39,12 @@ export const SETTINGS = {
   "gc.keepDaily": duration("90d"),
   "gc.keepJournal": duration("30d"),
   "gc.pruneAfter": duration("14d"),
+  "hub.identity": text("a repository's identity"),
+  "hub.repository": text("a name"),
+  "hub.url": text("a URL"),
   "snapshot.maxFileSize": size("100m"),
   "sync.maxSize": size("32g"),
-  "sync.name": { default: "", expects: "a name", parse: (text: string): string | undefined => text },
+  "sync.name": text("a name"),
 };
 
 export type SettingName = keyof typeof SETTINGS;

@@ -21,6 +21,7 @@ export interface Store {
 
 /** A store in a directory of this machine. */
 export interface LocalStore extends Store {
+  objects: DiskObjects;
   directory: string;
   scratch: Scratch;
   lockTimeoutMs: number;
@@ -33,6 +34,11 @@ export interface OpenOptions {
 
 /** Told of each store that this process opens, so that a process which outlives its commands can close them. */
 export const storeObservers = new Set<(store: LocalStore) => void>();
+
+/** True if what a team shares is kept by a hub, and not here. */
+export function hasHub({ settings }: Store): boolean {
+  return Boolean(settings.text("hub.url"));
+}
 
 export function noStore(where: string): SkeinError {
   return new SkeinError("no_store", `there is no Skein store ${where}`, {

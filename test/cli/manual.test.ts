@@ -21,8 +21,10 @@ function flagsOf(fields) {
   );
 }
 
+const leavesOf = (declaration) => declaration.subcommands?.flatMap(leavesOf) ?? [declaration];
+
 function commandProblems(markdown, declaration) {
-  const commands = declaration.subcommands ?? [declaration];
+  const commands = leavesOf(declaration);
   const problems = [];
   if (markdown.split("\n\n")[1].replaceAll("\n", " ") !== declaration.summary)
     problems.push(`the summary should be: ${declaration.summary}`);

@@ -26,6 +26,8 @@ export class Sandbox {
   /** Set by a test that damages a store on purpose. */
   isDamaged = false;
   timeoutMs = 120_000;
+  /** Servers that the test started, which end with the sandbox. */
+  children = [];
   env = {
     PATH: `${this.root}/bin:${dirname(process.execPath)}:${process.env.PATH}`,
     HOME: this.home,
@@ -101,6 +103,7 @@ export class Sandbox {
   }
 
   remove() {
+    for (const child of this.children) child.kill("SIGKILL");
     this.killDaemons();
     spawnSync("chmod", ["-R", "u+rwX", this.root]);
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });

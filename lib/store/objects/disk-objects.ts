@@ -28,6 +28,8 @@ export function pruneLockPath(store: string): string {
 export class DiskObjects implements ObjectStore {
   /** False for upkeep, whose reading is no sign that an unused object is wanted again. */
   renewsUnused = true;
+  /** Objects that are kept elsewhere, each with the way to bring it and all that it leads to, once it is wanted. */
+  readonly promised = new Map<ObjectId, () => Promise<void>>();
   readonly #store: string;
   readonly #directory: string;
   readonly #scratch: Scratch;
@@ -165,10 +167,18 @@ export class DiskObjects implements ObjectStore {
       if (unused && (!this.renewsUnused || this.#renewed.has(unused.path))) return unused;
       // After waiting, look again: the pack may have been closed meanwhile.
       if (unused) await this.#renew(unused.path);
-      else if (!this.#refresh()) return undefined;
+      else if (!this.#refresh() && !(await this.#bring(id))) return undefined;
       const source = this.#findInUse(id, passed);
       if (source) return source;
     }
+  }
+
+  async #bring(id: ObjectId): Promise<boolean> {
+    const bring = this.promised.get(id);
+    if (!bring) return false;
+    await bring();
+    this.promised.delete(id);
+    return true;
   }
 
   /** Whoever reads an unused object may be about to name it, so its pack's time starts again. */

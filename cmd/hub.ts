@@ -1,0 +1,107 @@
+import { isKind } from "../lib/base/errors.ts";
+import { plainLine } from "../lib/base/text.ts";
+import { command, commandGroup } from "../lib/cli/command.ts";
+import { readSecretLine } from "../lib/cli/input.ts";
+import { printMembers, printRepositories, printTokens, timeUntil } from "../lib/cli/print/team.ts";
+import { HUB_OPTION, teamCommand } from "../lib/cli/team-command.ts";
+import { SERVE_OPTIONS } from "../lib/hub/serve-options.ts";
+import { changeLogin } from "../lib/operation/hub/logins.ts";
+import { askTeam, chooseHub, invitationLink, logIn } from "../lib/team/connect.ts";
+import { inviteMember, listMembers, setMember } from "../lib/team/member-operations.ts";
+import { addRepository, listRepositories } from "../lib/team/repository-operations.ts";
+import { signOut } from "../lib/team/sign-in.ts";
+import { createToken, endToken, listTokens } from "../lib/team/token-operations.ts";
+
+const serve = command({
+  name: "hub serve",
+  summary: "Run a hub, and print its URL",
+  options: SERVE_OPTIONS,
+  async run({ env, options, out }) {
+    const { serveHub } = await import("../lib/hub/serve.ts");
+    await serveHub(
+      env,
+      options,
+      ({ url, link }) => {
+        const firstRun = link
+          ? `\nTo become its administrator, run \`skein hub login\` within an hour and paste:\n${link}`
+          : "";
+        out.result({ url, link }, url + firstRun);
+        out.flush();
+      },
+      (entry) => out.errorJson(entry),
+    );
+  },
+});
+
+const login = command({
+  name: "hub login",
+  summary: "Sign this machine in to a hub, with an invitation link on standard input",
+  options: { name: { type: "string", help: "the name to take, with the first-run link; by default admin" } },
+  async run({ env, options, out }) {
+    const { hub, member } = await logIn(env, readSecretLine("Invitation link:", out), options.name);
+    out.result(
+      { hub, member },
+      `Signed in to ${hub} as ${plainLine(member)}. Join a checkout with \`skein client connect\`.`,
+    );
+  },
+});
+
+const logout = command({
+  name: signOut.name,
+  summary: signOut.summary,
+  options: {
+    ...HUB_OPTION,
+    forget: { type: "boolean", help: "only delete the saved tokens, for a hub that is gone" },
+  },
+  async run(context) {
+    const { env, options, out } = context;
+    const hub = chooseHub(context, options.hub);
+    if (!options.forget)
+      await askTeam(env, hub, signOut, {}).catch(
+        (error) => isKind(error, "unauthorized") || Promise.reject(error),
+      );
+    await changeLogin(env, hub, () => undefined);
+    out.result({ hub }, `Signed out of ${hub}.`);
+  },
+});
+
+const token = commandGroup({
+  name: "hub token",
+  summary: "Make, list and revoke tokens",
+  subcommands: [
+    teamCommand(createToken, ({ token }, out) => out.line(plainLine(token))),
+    teamCommand(listTokens, ({ tokens }, out) => printTokens(out, tokens)),
+    teamCommand(endToken, ({ id }, out) => out.line(`Revoked ${plainLine(id)}.`)),
+  ],
+});
+
+const member = commandGroup({
+  name: "hub member",
+  summary: "Invite members, and set their roles",
+  subcommands: [
+    teamCommand(inviteMember, ({ member, invitation, expires }, out, hub) => {
+      out.line(invitationLink(hub, plainLine(invitation)));
+      out.note(
+        `Give this link to ${member.name} alone, for \`skein hub login\`. It works once, for ${timeUntil(expires)}.`,
+      );
+    }),
+    teamCommand(listMembers, ({ members }, out) => printMembers(out, members)),
+    teamCommand(setMember, (changed, out) => printMembers(out, [changed])),
+  ],
+});
+
+const repo = commandGroup({
+  name: "hub repo",
+  summary: "Add and list repositories",
+  subcommands: [
+    teamCommand(addRepository, (added, out) => printRepositories(out, [added])),
+    teamCommand(listRepositories, ({ repositories }, out) => printRepositories(out, repositories)),
+  ],
+});
+
+export default commandGroup({
+  name: "hub",
+  summary: "Run a hub that joins machines, and manage who may use it",
+  audience: "more",
+  subcommands: [serve, login, logout, token, member, repo],
+});

@@ -1,0 +1,14 @@
+import { isAbsolute, join } from "node:path";
+import type { Environment } from "./child-process.ts";
+import { SkeinError } from "./errors.ts";
+
+const FALLBACKS = { XDG_CONFIG_HOME: ".config", XDG_DATA_HOME: ".local/share" };
+
+/** Skein's folder among the user's own settings or data. */
+export function userDirectory(env: Environment, kind: keyof typeof FALLBACKS): string {
+  const base = [env[kind], env.HOME && join(env.HOME, FALLBACKS[kind])].find(
+    (path) => path && isAbsolute(path),
+  );
+  if (!base) throw new SkeinError("bad_input", `neither HOME nor ${kind} names a directory`);
+  return join(base, "skein");
+}

@@ -1,0 +1,70 @@
+import { SkeinError } from "../base/errors.ts";
+import * as library from "../index.ts";
+import { pathOf } from "../operation/hub/address.ts";
+import type { SharedOperation } from "../operation/shared.ts";
+import { inviteMember, listMembers, setMember } from "../team/member-operations.ts";
+import { addRepository, listRepositories } from "../team/repository-operations.ts";
+import { acceptInvitation, INVITATION_FIELDS, signOut } from "../team/sign-in.ts";
+import type { TeamOperation } from "../team/team-operation.ts";
+import { createToken, endToken, listTokens } from "../team/token-operations.ts";
+import { enter, inputOf, REPOSITORY, type Route } from "./route.ts";
+
+/** Declaring and exporting a shared operation is all that it takes for a hub to serve it. */
+export const SHARED_OPERATIONS = Object.values<unknown>(library).filter(
+  (each): each is SharedOperation => typeof each === "object" && each !== null && "decide" in each,
+);
+
+const TEAM_OPERATIONS = [
+  ...[signOut, createToken, listTokens, endToken],
+  ...[inviteMember, setMember, listMembers, addRepository, listRepositories],
+] as unknown as TeamOperation[];
+
+function sharedRoute({ name, summary, role, input, decide }: SharedOperation): Route {
+  return {
+    method: "POST",
+    path: pathOf(name, REPOSITORY),
+    summary,
+    role,
+    input,
+    handle: async (call) => decide(await enter(call, role), await inputOf(call, input)),
+  };
+}
+
+function teamRoute({ name, summary, role, input, decide }: TeamOperation): Route {
+  return {
+    method: "POST",
+    path: pathOf(name),
+    summary,
+    role: `${role}, signed in`,
+    input,
+    async handle(call) {
+      const { token: login, role: held } = call.bearer!;
+      const isAdministrator = held === "administrator";
+      if (login.kind !== "login")
+        throw new SkeinError("forbidden", "this takes a sign-in, not a repository's token", {
+          hint: "run `skein hub login`",
+        });
+      if (role === "administrator" && !isAdministrator)
+        throw new SkeinError("forbidden", `only an administrator of the hub can run \`skein ${name}\``);
+      return decide({ state: call.hub.state, login, isAdministrator }, await inputOf(call, input));
+    },
+  };
+}
+
+const loginRoute: Route = {
+  method: "POST",
+  path: pathOf("hub login"),
+  summary: "Spend an invitation on a sign-in",
+  isPublic: true,
+  input: INVITATION_FIELDS,
+  async handle(call) {
+    const { invitation, name } = await inputOf(call, INVITATION_FIELDS);
+    return acceptInvitation(call.hub.state, invitation, name);
+  },
+};
+
+export const OPERATION_ROUTES = [
+  loginRoute,
+  ...TEAM_OPERATIONS.map(teamRoute),
+  ...SHARED_OPERATIONS.map(sharedRoute),
+];
