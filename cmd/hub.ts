@@ -1,12 +1,15 @@
 import { isKind } from "../lib/base/errors.ts";
-import { plainLine } from "../lib/base/text.ts";
+import { plainLine, plural } from "../lib/base/text.ts";
+import { formatSize } from "../lib/base/units.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
-import { readSecretLine } from "../lib/cli/input.ts";
+import { inputChunks, readSecretLine } from "../lib/cli/input.ts";
 import { printMembers, printRepositories, printTokens, timeUntil } from "../lib/cli/print/team.ts";
 import { HUB_OPTION, teamCommand } from "../lib/cli/team-command.ts";
+import { openPlace, PLACE_OPTIONS } from "../lib/hub/place.ts";
 import { SERVE_OPTIONS } from "../lib/hub/serve-options.ts";
 import { changeLogin } from "../lib/operation/hub/logins.ts";
-import { askTeam, chooseHub, invitationLink, logIn } from "../lib/team/connect.ts";
+import { restoreHub } from "../lib/team/backup.ts";
+import { askTeam, chooseHub, downloadBackup, invitationLink, logIn } from "../lib/team/connect.ts";
 import { inviteMember, listMembers, setMember } from "../lib/team/member-operations.ts";
 import { addRepository, listRepositories } from "../lib/team/repository-operations.ts";
 import { signOut } from "../lib/team/sign-in.ts";
@@ -65,6 +68,42 @@ const logout = command({
   },
 });
 
+const backup = command({
+  name: "hub backup",
+  summary: "Save a running hub's members, repositories and objects in one file",
+  options: {
+    file: { type: "file", positional: true, required: true, help: "the file to write" },
+    ...HUB_OPTION,
+  },
+  async run(context) {
+    const { env, options, out } = context;
+    const bytes = await downloadBackup(env, chooseHub(context, options.hub), options.file);
+    out.result({ bytes }, `Saved ${formatSize(bytes)}.`);
+  },
+});
+
+const restore = command({
+  name: "hub restore",
+  summary: "Fill an empty directory or database from a backup",
+  options: {
+    file: { type: "file", positional: true, required: true, help: "the backup, or - for standard input" },
+    ...PLACE_OPTIONS,
+    keepTokens: {
+      type: "boolean",
+      help: "keep sign-ins and tokens, where none has been revoked since the backup",
+    },
+  },
+  async run({ env, options, out }) {
+    const { database } = await openPlace(env, options);
+    const restored = await restoreHub(database, inputChunks(options.file), options).finally(() =>
+      database.close(),
+    );
+    const summary = `Restored ${plural(restored.repositories, "repository", "repositories")} and ${plural(restored.objects, "object")}.`;
+    const next = " Every token has ended: start the hub with --new-admin, and invite its members again.";
+    out.result(restored, options.keepTokens ? summary : summary + next);
+  },
+});
+
 const token = commandGroup({
   name: "hub token",
   summary: "Make, list and revoke tokens",
@@ -103,5 +142,5 @@ export default commandGroup({
   name: "hub",
   summary: "Run a hub that joins machines, and manage who may use it",
   audience: "more",
-  subcommands: [serve, login, logout, token, member, repo],
+  subcommands: [serve, login, logout, token, member, repo, backup, restore],
 });

@@ -9,11 +9,10 @@ import { Settings } from "../store/settings.ts";
 import { KeySpace } from "../store/state/key-space.ts";
 import { State } from "../store/state/state.ts";
 import type { Store } from "../store/store.ts";
-import { includes, lesser, noRepository, repositories } from "../team/roster.ts";
+import { refuseHalfRestored } from "../team/backup.ts";
+import { includes, lesser, noRepository, OWN_SPACE, repositories } from "../team/roster.ts";
 import { type Bearer, identify, unauthorized } from "../team/tokens.ts";
 import { LinkCheckedState } from "./link-checked-state.ts";
-
-const OWN_SPACE = "hub";
 
 /** By session: the member who used its name first. Claims and holds go by that name, so nobody else may take it. */
 export const sessionOwners = new KeySpace<{ member: string; since: number }>("session-owner");
@@ -33,7 +32,9 @@ export class Hub {
   }
 
   static async open(database: Database): Promise<Hub> {
-    return new Hub(database, new State((await database.space(OWN_SPACE)).backend));
+    const state = new State((await database.space(OWN_SPACE)).backend);
+    await refuseHalfRestored(state);
+    return new Hub(database, state);
   }
 
   /** A revocation counts from the next request, at whichever hub it was made. */

@@ -48,7 +48,7 @@ const read: Route = {
     for (const id of ids) if ((await objects.header(id)).type === "commit") commits.push(id);
     const all = [...ids, ...(await nearAncestors(objects, commits, Math.min(ancestors, MOST_ANCESTORS)))];
     call.response.setTimeout(SLOWEST_BODY_MS).writeHead(200, { "content-type": OBJECTS_TYPE });
-    await pipeline(encodeObjects(objects, all), call.response);
+    await pipeline(encodeObjects(all.map((id) => ({ objects, id }))), call.response);
   },
 };
 

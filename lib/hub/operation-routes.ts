@@ -1,13 +1,15 @@
+import { pipeline } from "node:stream/promises";
 import { SkeinError } from "../base/errors.ts";
 import * as library from "../index.ts";
 import { pathOf } from "../operation/hub/address.ts";
 import type { SharedOperation } from "../operation/shared.ts";
+import { backUpHub, LONGEST_BACKUP_PAUSE_MS } from "../team/backup.ts";
 import { inviteMember, listMembers, setMember } from "../team/member-operations.ts";
 import { addRepository, listRepositories } from "../team/repository-operations.ts";
 import { acceptInvitation, INVITATION_FIELDS, signOut } from "../team/sign-in.ts";
-import type { TeamOperation } from "../team/team-operation.ts";
+import type { TeamContext, TeamOperation } from "../team/team-operation.ts";
 import { createToken, endToken, listTokens } from "../team/token-operations.ts";
-import { enter, inputOf, REPOSITORY, type Route } from "./route.ts";
+import { type Call, enter, inputOf, REPOSITORY, type Route } from "./route.ts";
 
 /** Declaring and exporting a shared operation is all that it takes for a hub to serve it. */
 export const SHARED_OPERATIONS = Object.values<unknown>(library).filter(
@@ -38,18 +40,35 @@ function teamRoute({ name, summary, role, input, decide }: TeamOperation): Route
     role: `${role}, signed in`,
     input,
     async handle(call) {
-      const { token: login, role: held } = call.bearer!;
-      const isAdministrator = held === "administrator";
-      if (login.kind !== "login")
-        throw new SkeinError("forbidden", "this takes a sign-in, not a repository's token", {
-          hint: "run `skein hub login`",
-        });
-      if (role === "administrator" && !isAdministrator)
-        throw new SkeinError("forbidden", `only an administrator of the hub can run \`skein ${name}\``);
-      return decide({ state: call.hub.state, login, isAdministrator }, await inputOf(call, input));
+      return decide(teamContextOf(call, name, role), await inputOf(call, input));
     },
   };
 }
+
+function teamContextOf({ hub, bearer }: Call, name: string, needed: TeamOperation["role"]): TeamContext {
+  const { token: login, role } = bearer!;
+  const isAdministrator = role === "administrator";
+  if (login.kind !== "login")
+    throw new SkeinError("forbidden", "this takes a sign-in, not a repository's token", {
+      hint: "run `skein hub login`",
+    });
+  if (needed === "administrator" && !isAdministrator)
+    throw new SkeinError("forbidden", `only an administrator of the hub can run \`skein ${name}\``);
+  return { state: hub.state, login, isAdministrator };
+}
+
+const backupRoute: Route = {
+  method: "POST",
+  path: pathOf("hub backup"),
+  summary: "Send a backup of the whole hub",
+  role: "administrator, signed in",
+  gives: "application/gzip",
+  async handle(call) {
+    teamContextOf(call, "hub backup", "administrator");
+    call.response.setTimeout(LONGEST_BACKUP_PAUSE_MS).writeHead(200, { "content-type": this.gives });
+    await pipeline(backUpHub(call.hub.database), call.response);
+  },
+};
 
 const loginRoute: Route = {
   method: "POST",
@@ -65,6 +84,7 @@ const loginRoute: Route = {
 
 export const OPERATION_ROUTES = [
   loginRoute,
+  backupRoute,
   ...TEAM_OPERATIONS.map(teamRoute),
   ...SHARED_OPERATIONS.map(sharedRoute),
 ];

@@ -1,18 +1,20 @@
 import { basename } from "node:path";
 import type { Environment } from "../base/child-process.ts";
 import { isKind, SkeinError } from "../base/errors.ts";
+import { writeOutputFile } from "../base/output-file.ts";
 import { listSome } from "../base/text.ts";
 import { SECOND } from "../base/units.ts";
 import type { Fields, Input } from "../operation/fields.ts";
 import { hubAddress, pathOf } from "../operation/hub/address.ts";
 import { asRequest } from "../operation/hub/call.ts";
 import { mintToken } from "../operation/hub/connection.ts";
-import { ask, type HubLine } from "../operation/hub/http.ts";
+import { ask, bodyOf, type HubLine, post } from "../operation/hub/http.ts";
 import { changeLogin, loginAt, savedLogins } from "../operation/hub/logins.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { repositoryIdentity } from "../store/create-store.ts";
 import { editConfig } from "../store/edit-config.ts";
 import type { LocalStore } from "../store/store.ts";
+import { LONGEST_BACKUP_PAUSE_MS, startsLikeHubBackup } from "./backup.ts";
 import { addRepository, listRepositories, type RepositoryView } from "./repository-operations.ts";
 import { checkName } from "./roster.ts";
 import type { SignedIn } from "./sign-in.ts";
@@ -81,6 +83,23 @@ export async function logIn(
   });
   await changeLogin(env, hub, () => ({ hub, member, token, tokens: [] }));
   return { hub, member };
+}
+
+/** An earlier backup of that name is replaced only by a whole one. Returns its size. */
+export function downloadBackup(env: Environment, hub: string, file: string): Promise<number> {
+  const line = { hub, token: loginAt(env, hub).token, timeoutMs: LONGEST_BACKUP_PAUSE_MS };
+  return writeOutputFile(
+    file,
+    { what: "a hub's backup", mode: 0o600, recognises: startsLikeHubBackup },
+    async (write) => {
+      let size = 0;
+      for await (const chunk of bodyOf(line, await post(line, pathOf("hub backup"), ""))) {
+        write(chunk);
+        size += chunk.length;
+      }
+      return size;
+    },
+  );
 }
 
 export interface Connection extends RepositoryView {

@@ -4,6 +4,9 @@ import { ROLES, type Role } from "../operation/operation.ts";
 import { KeySpace } from "../store/state/key-space.ts";
 import type { StateReader } from "../store/state/transaction.ts";
 
+/** The space of the hub's database that holds what is in this folder. */
+export const OWN_SPACE = "hub";
+
 export interface Member {
   /** In every repository that has no role of its own for the member. `administrator` also runs the hub. */
   role: Role | null;

@@ -1,4 +1,5 @@
 // Objects travel between a hub and its clients as one gzip stream of Git's loose form: `TYPE SIZE\0BODY`.
+
 import {
   decodeObjectHeader,
   encodeObjectHeader,
@@ -10,6 +11,7 @@ import {
 import { MAX_RECORD_BYTES } from "../../../objects-format/record.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { formatSize } from "../../base/units.ts";
+import { headerOf } from "../../store/objects/object-source.ts";
 import { type Chunks, type ObjectReader, STREAMING_BYTES } from "../../store/objects/object-store.ts";
 import { through } from "../../store/objects/streams.ts";
 import { FAST_LEVEL } from "../../store/objects/zlib.ts";
@@ -19,15 +21,20 @@ const BATCH_BYTES = 256 * 1024;
 /** A large blob's chunks must be read to their end before the next object is asked for. */
 export type Arrival = GitObject | (ObjectHeader & { chunks: AsyncIterable<Uint8Array> });
 
-export function encodeObjects(objects: ObjectReader, ids: Iterable<ObjectId>): AsyncIterable<Uint8Array> {
+/** An object is given whole, or by its id in a store. */
+export type Departure = GitObject | { objects: ObjectReader; id: ObjectId };
+
+export function encodeObjects(
+  departures: Iterable<Departure> | AsyncIterable<Departure>,
+): AsyncIterable<Uint8Array> {
   // Each write to zlib is a trip to the thread pool, so small objects go together.
   async function* batches(): AsyncGenerator<Uint8Array> {
     let parts: Uint8Array[] = [];
     let size = 0;
-    for (const id of ids) {
-      parts.push(encodeObjectHeader(await objects.header(id)));
+    for await (const each of departures) {
+      parts.push(encodeObjectHeader("body" in each ? headerOf(each) : await each.objects.header(each.id)));
       size += MAX_HEADER_BYTES;
-      for await (const chunk of objects.stream(id)) {
+      for await (const chunk of "body" in each ? [each.body] : each.objects.stream(each.id)) {
         parts.push(chunk);
         size += chunk.length;
         if (size < BATCH_BYTES) continue;

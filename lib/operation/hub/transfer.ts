@@ -56,7 +56,7 @@ export async function pushObjects(
     level = next;
   }
   if (children.size === 0) return 0;
-  const body = encodeObjects(objects, childrenFirst(roots, children));
+  const body = encodeObjects(Array.from(childrenFirst(roots, children), (id) => ({ objects, id })));
   await readAnswer(line, await post(line, pathOf("objects write", line.repository), body));
   return children.size;
 }

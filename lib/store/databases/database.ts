@@ -1,11 +1,18 @@
 import { SkeinError } from "../../base/errors.ts";
 import { quoted } from "../../base/text.ts";
 import type { ObjectStore } from "../objects/object-store.ts";
-import type { StateBackend } from "../state/backend.ts";
+import type { BackendView, RawEvent, StateBackend } from "../state/backend.ts";
+
+export interface DatabaseBackend extends StateBackend {
+  /** A view, with the cursor of the last event that it reflects. */
+  viewAtCursor<Result>(read: (view: BackendView, cursor: number) => Promise<Result>): Promise<Result>;
+  /** Stores events from a backup as they were, and moves the cursor. Nothing else may be writing. */
+  loadEvents(events: readonly RawEvent[], cursor: number): Promise<void>;
+}
 
 /** One repository's State and objects, or a hub's own. */
 export interface Space {
-  backend: StateBackend;
+  backend: DatabaseBackend;
   objects: ObjectStore;
 }
 

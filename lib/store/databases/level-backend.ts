@@ -8,13 +8,15 @@ import {
   type Bounds,
   type Changes,
   isEphemeral,
+  type RawEvent,
   type RawEventPage,
-  type StateBackend,
 } from "../state/backend.ts";
+import type { DatabaseBackend } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { Wakers } from "./wakers.ts";
 
 export type Level = ClassicLevel<Uint8Array, Uint8Array>;
+type Write = BatchOperation<Level, Uint8Array, Uint8Array>;
 type LiveKeys = BTreeEx<string, Uint8Array>;
 
 /** The letter after a space's name in each of its keys. */
@@ -22,7 +24,7 @@ const Section = { durable: "d", live: "l", events: "e", cursor: "c" } as const;
 type Section = (typeof Section)[keyof typeof Section];
 
 /** One space's State in a LevelDB that this process alone has open. Ephemeral keys are read from memory. */
-export class LevelBackend implements StateBackend {
+export class LevelBackend implements DatabaseBackend {
   readonly #level: Level;
   readonly #space: string;
   readonly #wakers = new Wakers();
@@ -41,8 +43,7 @@ export class LevelBackend implements StateBackend {
     backend.#live.setPairs(await backend.#range(Section.live, all));
     // A power cut may have taken the last unsynced writes, so fences begin a new epoch.
     backend.#live.delete(LAST_EPHEMERAL_FENCE);
-    const cursor = await level.get(backend.#key(Section.cursor, ""));
-    backend.#cursor = cursor ? decodeValue(cursor) : 0;
+    backend.#cursor = backend.#storedCursor();
     return backend;
   }
 
@@ -58,6 +59,23 @@ export class LevelBackend implements StateBackend {
     } finally {
       await snapshot?.close();
     }
+  }
+
+  async viewAtCursor<Result>(read: (view: BackendView, cursor: number) => Promise<Result>): Promise<Result> {
+    const snapshot = this.#level.snapshot();
+    try {
+      return await read(
+        this.#view(() => snapshot),
+        this.#storedCursor(snapshot),
+      );
+    } finally {
+      await snapshot.close();
+    }
+  }
+
+  async loadEvents(events: readonly RawEvent[], cursor: number): Promise<void> {
+    await this.#level.batch(this.#eventWrites(events, cursor), { sync: true });
+    this.#cursor = cursor;
   }
 
   update<Result>(decide: (view: BackendView) => Promise<[Result, Changes]>): Promise<Result> {
@@ -106,27 +124,40 @@ export class LevelBackend implements StateBackend {
     const view = this.#view(() => undefined);
     const { writes, events } = await decide(view);
     const live = this.#live.clone();
-    const batch: BatchOperation<Level, Uint8Array, Uint8Array>[] = [];
-    const write = (section: Section, name: string, value: Uint8Array | null): void => {
-      const key = this.#key(section, name);
-      batch.push(value ? { type: "put", key, value } : { type: "del", key });
-    };
-
+    const cursor = this.#cursor + events.length;
+    const placed = events.map((bytes, at) => ({ cursor: this.#cursor + at + 1, time: view.now, bytes }));
+    const batch = events.length > 0 ? this.#eventWrites(placed, cursor) : [];
     let sync = events.length > 0;
     for (const [key, value] of writes) {
-      write(isEphemeral(key) ? Section.live : Section.durable, key, value);
+      batch.push(this.#write(isEphemeral(key) ? Section.live : Section.durable, key, value));
       if (!isEphemeral(key)) sync = true;
       else if (value) live.set(key, new Uint8Array(value));
       else live.delete(key);
     }
-    let cursor = this.#cursor;
-    for (const bytes of events) write(Section.events, eventKey(++cursor), encodeValue([view.now, bytes]));
-    if (events.length > 0) write(Section.cursor, "", encodeValue(cursor));
 
     if (batch.length > 0) await this.#level.batch(batch, { sync });
     this.#live = live;
     this.#cursor = cursor;
     if (events.length > 0) this.#wakers.wakeAll();
+  }
+
+  #storedCursor(snapshot?: Snapshot): number {
+    const bytes = this.#level.getSync(this.#key(Section.cursor, ""), { snapshot });
+    return bytes ? decodeValue(bytes) : 0;
+  }
+
+  #eventWrites(events: readonly RawEvent[], last: number): Write[] {
+    return [
+      ...events.map(({ cursor, time, bytes }) =>
+        this.#write(Section.events, eventKey(cursor), encodeValue([time, bytes])),
+      ),
+      this.#write(Section.cursor, "", encodeValue(last)),
+    ];
+  }
+
+  #write(section: Section, name: string, value: Uint8Array | null): Write {
+    const key = this.#key(section, name);
+    return value ? { type: "put", key, value } : { type: "del", key };
   }
 
   async #range(section: Section, bounds: Bounds, snapshot?: Snapshot): Promise<[string, Uint8Array][]> {

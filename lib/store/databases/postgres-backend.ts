@@ -5,19 +5,21 @@ import {
   type Bounds,
   type Changes,
   isEphemeral,
+  type RawEvent,
   type RawEventPage,
-  type StateBackend,
 } from "../state/backend.ts";
+import type { DatabaseBackend } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { beginExclusive, type Connections, type Query } from "./postgres-connections.ts";
 import type { Wakers } from "./wakers.ts";
 
 export const EVENT_CHANNEL = "skein";
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::float8";
+const READ_CURSOR = "SELECT cursor FROM skein_spaces WHERE id = $1";
 const SNAPSHOT = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${NOW}`;
 
 /** One space's State in PostgreSQL. Writers of all hubs take turns under its lock, so cursors follow commit order. */
-export class PostgresBackend implements StateBackend {
+export class PostgresBackend implements DatabaseBackend {
   readonly #connections: Connections;
   readonly #space: number;
   readonly #listen: () => Promise<Wakers>;
@@ -31,6 +33,23 @@ export class PostgresBackend implements StateBackend {
 
   view<Result>(read: (view: BackendView) => Promise<Result>): Promise<Result> {
     return this.#connections.transaction(SNAPSHOT, (query, [now]) => read(this.#view(query, Number(now))));
+  }
+
+  viewAtCursor<Result>(read: (view: BackendView, cursor: number) => Promise<Result>): Promise<Result> {
+    return this.#connections.transaction(SNAPSHOT, async (query, [now]) =>
+      read(this.#view(query, Number(now)), Number(await query(READ_CURSOR, [this.#space]))),
+    );
+  }
+
+  async loadEvents(events: readonly RawEvent[], last: number): Promise<void> {
+    const columns = [
+      events.map(({ cursor }) => cursor),
+      events.map(({ time }) => time),
+      events.map(({ bytes }) => asBuffer(bytes)),
+    ];
+    await this.#connections.transaction(beginExclusive(this.#space), (query) =>
+      query(LOAD_EVENTS, [this.#space, last, ...columns]),
+    );
   }
 
   update<Result>(decide: (view: BackendView) => Promise<[Result, Changes]>): Promise<Result> {
@@ -52,9 +71,7 @@ export class PostgresBackend implements StateBackend {
   }
 
   async cursor(): Promise<number> {
-    return Number(
-      await this.#connections.query("SELECT cursor FROM skein_spaces WHERE id = $1", [this.#space]),
-    );
+    return Number(await this.#connections.query(READ_CURSOR, [this.#space]));
   }
 
   async wake(cursor: number): Promise<void> {
@@ -112,6 +129,9 @@ const APPEND_EVENTS = `WITH
     INSERT INTO skein_events SELECT $1, moved.cursor - cardinality($3::bytea[]) + place, $2, bytes
     FROM moved, unnest($3::bytea[]) WITH ORDINALITY AS given (bytes, place))
   SELECT pg_notify('${EVENT_CHANNEL}', $1::integer::text)`;
+
+const LOAD_EVENTS = `WITH moved AS (UPDATE skein_spaces SET cursor = $2 WHERE id = $1)
+  INSERT INTO skein_events SELECT $1, * FROM unnest($3::bigint[], $4::bigint[], $5::bytea[])`;
 
 function tableOf(key: string): string {
   return isEphemeral(key) ? "skein_live" : "skein_keys";
