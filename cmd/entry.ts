@@ -1,7 +1,8 @@
 import { displayPath, listSome, quoted } from "../lib/base/text.ts";
 import { operationCommand } from "../lib/cli/operation-command.ts";
+import { describeChecks } from "../lib/cli/print/checks.ts";
+import { showEntry } from "../lib/evidence/checked-timeline.ts";
 import { actorLabel } from "../lib/operation/actor.ts";
-import { showEntry } from "../lib/timeline/show-entry.ts";
 
 export default operationCommand(showEntry, {
   audience: "more",
@@ -17,6 +18,7 @@ export default operationCommand(showEntry, {
       subject: entry.subject,
       words: words && quoted(words),
       "undone by": undoneBy,
+      checks: describeChecks(out, entry.checks, true),
       skipped: listSome(skipped.map(displayPath), 20),
     };
     out.table(Object.entries(facts).flatMap(([name, value]) => (value ? [[name, value]] : [])));

@@ -30,22 +30,23 @@ export default command({
       value: "ENTRY",
       help: "erase this entry's prompt or message, now",
     },
+    purgeLogs: { type: "boolean", help: "erase the stored output of every check, now" },
     quiet: { type: "boolean", short: "q", help: "print no summary" },
   },
   async run(context) {
     const { store, options, out } = context;
-    const { auto, dryRun, aggressive, purge: paths, purgePrompt: prompts, quiet } = options;
+    const { auto, dryRun, aggressive, purge: paths, purgePrompt: prompts, purgeLogs: logs, quiet } = options;
     const prune = options.prune === undefined ? undefined : parseAge(options.prune);
     const tell = (value: object, text: string): void =>
       quiet && !out.isJson ? undefined : out.result(value, text);
-    if (paths.length + prompts.length > 0) {
+    if (paths.length + prompts.length > 0 || logs) {
       if (auto || dryRun || aggressive || prune !== undefined)
         throw new SkeinError(
           "usage",
           "a purge cannot be combined with --auto, --dry-run, --prune or --aggressive",
         );
       const result = await withUpkeepLock(store, (locked) =>
-        purge(locked, context.checkout, { paths, prompts }),
+        purge(locked, context.checkout, { paths, prompts, logs }),
       );
       if (out.isJson) out.json(result);
       else printPurged(out, result);

@@ -1,30 +1,33 @@
 import { displayPath, listSome, plural, quoted } from "../lib/base/text.ts";
 import { formatDuration } from "../lib/base/units.ts";
 import { operationCommand } from "../lib/cli/operation-command.ts";
+import { describeChecks } from "../lib/cli/print/checks.ts";
+import { listTimeline } from "../lib/evidence/checked-timeline.ts";
 import { actorLabel } from "../lib/operation/actor.ts";
 import { shortId } from "../lib/source/revisions.ts";
-import { listTimeline, type TurnView } from "../lib/timeline/list.ts";
+import type { TurnView } from "../lib/timeline/list.ts";
 
 export default operationCommand(listTimeline, {
   audience: "everyday",
   print({ open, entries, next }, out, { all, from }) {
-    const row = (id: string, what: string, view: TurnView): string[] => [
+    const row = (id: string, what: string, view: TurnView, checks = ""): string[] => [
       out.paint("yellow", id),
       `${formatDuration(Date.now() - Date.parse(view.time))} ago`,
       all || from ? displayPath(view.checkout) : "",
       out.paint("cyan", actorLabel(view.actor)),
       what,
-      [view.words && quoted(view.words, 60), out.paint("dim", describeFiles(view))]
+      [view.words && quoted(view.words, 60), checks, out.paint("dim", describeFiles(view))]
         .filter(Boolean)
         .join("  "),
     ];
     out.table([
       ...open.map((turn) => row("-", "turn in progress", turn)),
-      ...entries.map(({ id, cause, subject, undone, ...view }) =>
+      ...entries.map(({ id, cause, subject, undone, checks, ...view }) =>
         row(
           shortId(id),
           `${cause}${subject ? ` ${shortId(subject)}` : ""}${undone ? " (undone)" : ""}`,
           view,
+          describeChecks(out, checks),
         ),
       ),
     ]);

@@ -15,8 +15,10 @@ export {
   takeLease,
 } from "./coordination/leases/lease-operations.ts";
 export { status } from "./coordination/status.ts";
+export { listTimeline, showEntry } from "./evidence/checked-timeline.ts";
 export { type DetectedRecipe, detectRecipe } from "./evidence/detect-recipe.ts";
-export { addReceipt, listReceipts } from "./evidence/receipt-operations.ts";
+export { judgeTree } from "./evidence/judge-tree.ts";
+export { addReceipt, listReceipts, showReceipt } from "./evidence/receipt-operations.ts";
 export { type RunRequest, type RunResult, runRecipe } from "./evidence/run/run-recipe.ts";
 export { type ImportedBundle, type ImportOptions, importBundle } from "./exchange/import-bundle.ts";
 export { forgetSender, listSenders } from "./exchange/list-senders.ts";
@@ -66,9 +68,8 @@ export type { JournalEvent, State } from "./store/state/state.ts";
 export type { StateReader, Transaction } from "./store/state/transaction.ts";
 export { type LocalStore, openStore, type Store } from "./store/store.ts";
 export { type DiffFile, diff } from "./timeline/diff.ts";
-export { type EntryView, listTimeline, type TurnView } from "./timeline/list.ts";
+export type { EntryView, TurnView } from "./timeline/list.ts";
 export { restore } from "./timeline/restore.ts";
-export { showEntry } from "./timeline/show-entry.ts";
 export { snapshot } from "./timeline/snapshot.ts";
 export { undo } from "./timeline/undo.ts";
 export { type Checkpoint, checkpoint } from "./workspace/checkpoint.ts";

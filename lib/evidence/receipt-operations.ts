@@ -1,12 +1,14 @@
 import { Link } from "../../objects-format/cbor.ts";
 import { isObjectId, type ObjectId } from "../../objects-format/object.ts";
 import { SkeinError } from "../base/errors.ts";
+import type { Field } from "../operation/fields.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { OPERATION_ID, once, sharedOperation } from "../operation/shared.ts";
-import { resolveTree } from "../source/revisions.ts";
+import { resolveName, resolveTree, shortId } from "../source/revisions.ts";
 import { scanCheckout } from "../source/scan.ts";
 import { HASH_ONLY } from "../source/working-file.ts";
 import { repositoryIdentity } from "../store/create-store.ts";
+import { readLogs } from "./receipt-logs.ts";
 import { evidenceFor, fileReceipt, receiptRecords } from "./receipt-store.ts";
 
 export const addReceipt = sharedOperation({
@@ -33,22 +35,43 @@ export const addReceipt = sharedOperation({
   },
 });
 
+export const TREE_FIELD = {
+  type: "string",
+  value: "TREE-ISH",
+  help: "a tree, revision or entry; by default the working files",
+} as const satisfies Field;
+
 export const listReceipts = sharedOperation({
   name: "receipt list",
-  summary: "List the receipts for a tree, oldest first",
+  summary: "List the receipts for a tree, in the order of filing",
   role: "reader",
-  input: {
-    tree: {
-      type: "string",
-      positional: true,
-      value: "TREE-ISH",
-      help: "a tree, revision or entry; by default the working files",
-    },
-  },
+  input: { tree: { ...TREE_FIELD, positional: true } },
   prepare: async (context, { tree }) => ({ tree: await treeNamed(context, tree) }),
   async decide({ store }, { tree }) {
     if (tree === undefined) throw new SkeinError("usage", "name a tree");
     return { repository: await repositoryIdentity(store), tree, ...(await evidenceFor(store, tree)) };
+  },
+});
+
+export const showReceipt = sharedOperation({
+  name: "receipt show",
+  summary: "Show a receipt, with the output that was kept",
+  role: "reader",
+  input: { id: { type: "string", positional: true, required: true, help: "the receipt" } },
+  async decide({ store }, { id: name }) {
+    const id = await resolveName(store, name);
+    const receipt = await receiptRecords.read(store.objects, id);
+    const tree = receipt.subject?.tree;
+    const filed = tree ? (await evidenceFor(store, tree)).evidence.filter((each) => each.id === id) : [];
+    if (filed.length === 0)
+      throw new SkeinError("not_found", `receipt ${shortId(id)} is not filed in this store`);
+    return {
+      id,
+      receipt,
+      isObserved: filed.some(({ isObserved }) => isObserved),
+      signers: [...new Set(filed.flatMap(({ signers }) => signers))],
+      logs: await readLogs(store.objects, filed.find(({ logs }) => logs?.length)?.logs),
+    };
   },
 });
 

@@ -28,13 +28,13 @@ export interface ReceiptEvent {
 }
 
 /** By tree, then in the order of filing. */
-export const receiptRows = new KeySpace<ReceiptRow>("receipt");
+export const receiptRows = new KeySpace<ReceiptRow & Pick<Receipt, "finishedAt">>("receipt");
 
 /** The objects that the row names must be stored. */
 export async function fileReceipt(tx: Transaction, receipt: Receipt, row: ReceiptRow): Promise<void> {
-  const { subject, outcome, actor } = receipt;
+  const { subject, outcome, actor, finishedAt } = receipt;
   if (!subject.tree) throw new SkeinError("bad_input", "a receipt must name its tree to be stored");
-  receiptRows.put(tx, [subject.tree, await nextInSequence(tx, "receipt")], row);
+  receiptRows.put(tx, [subject.tree, await nextInSequence(tx, "receipt")], { ...row, finishedAt });
   tx.emit<ReceiptEvent>({ type: "receipt", receipt: row.receipt.id, tree: subject.tree, outcome, actor });
 }
 
@@ -64,4 +64,11 @@ export async function evidenceFor({ state, objects }: Store, tree: ObjectId): Pr
 export async function evidenceMark(state: StateReader, tree: ObjectId): Promise<number> {
   const [newest] = await receiptRows.list(state, [tree], { reverse: true, limit: 1 });
   return Number(newest?.parts[1] ?? 0);
+}
+
+/** Takes the logs off every receipt, and returns them to be erased. */
+export async function dropLogs(tx: Transaction): Promise<ObjectId[]> {
+  const rows = (await receiptRows.list(tx)).filter(({ value }) => value.logs?.length);
+  for (const { parts, value } of rows) receiptRows.put(tx, parts, { ...value, logs: undefined });
+  return rows.flatMap(({ value }) => value.logs!.map(({ id }) => id));
 }

@@ -9,14 +9,13 @@ import {
   takeLease,
 } from "../coordination/leases/lease-operations.ts";
 import { status } from "../coordination/status.ts";
+import { listTimeline, showEntry } from "../evidence/checked-timeline.ts";
 import type { Fields } from "../operation/fields.ts";
 import { requestJsonSchema } from "../operation/json-schema.ts";
 import type { Operation } from "../operation/operation.ts";
 import { TOOL_NAMES, type ToolName } from "../operation/tools.ts";
 import { diff } from "../timeline/diff.ts";
-import { listTimeline } from "../timeline/list.ts";
 import { restore } from "../timeline/restore.ts";
-import { showEntry } from "../timeline/show-entry.ts";
 import { snapshot } from "../timeline/snapshot.ts";
 import { undo } from "../timeline/undo.ts";
 

@@ -13,6 +13,7 @@ export type Cause =
   | "turn-end"
   | "turn-interrupted"
   | "before-command"
+  | "before-check"
   | "before-restore"
   | "restore"
   | "before-undo"

@@ -2,6 +2,7 @@ import type { ObjectId } from "../../objects-format/object.ts";
 import { syncDirectory } from "../base/durable.ts";
 import { SkeinError } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
+import { dropLogs } from "../evidence/receipt-store.ts";
 import type { Checkout } from "../source/checkout.ts";
 import { resolveName, shortId } from "../source/revisions.ts";
 import { dropStatCaches } from "../store/gc/stat-caches.ts";
@@ -19,11 +20,14 @@ export interface PurgeRequest {
   paths: readonly string[];
   /** Entries whose prompt or message is to go. */
   prompts: readonly string[];
+  /** The output of every check. It goes with any path too, since it may quote the file. */
+  logs: boolean;
 }
 
 export interface PurgeResult {
   /** How many contents and prompts are gone. */
   erased: number;
+  logs: number;
   /** The entries and snapshots that have new ids. */
   entries: Renamed[];
   revisions: Renamed[];
@@ -34,7 +38,7 @@ export interface PurgeResult {
 export async function purge(
   store: LocalStore,
   checkout: Checkout,
-  { paths, prompts }: PurgeRequest,
+  { paths, prompts, logs: wantsLogs }: PurgeRequest,
 ): Promise<PurgeResult> {
   if (paths.includes(""))
     throw new SkeinError("usage", "name a file or a directory to purge, not the whole checkout");
@@ -55,13 +59,16 @@ export async function purge(
       return purged;
     },
   );
-  const spared = await eraseUnused(store, words);
+  const logs = new Set(wantsLogs || paths.length > 0 ? await store.state.transact(dropLogs) : []);
+  const spared = await eraseUnused(store, new Set([...words, ...logs]));
 
   const left = new Set<ObjectId>();
   for (const id of [...blobs, ...words]) if (await store.objects.has(id)) left.add(id);
+  const erased = blobs.size + words.size - left.size;
+  for (const id of logs) if ((await store.objects.has(id)) && logs.delete(id)) left.add(id);
   const holders = await findHolders(store, checkout, paths, left);
   for (const name of spared) holders.push({ kind: "unused", name });
-  return { erased: blobs.size + words.size - left.size, entries, revisions, holders };
+  return { erased, logs: logs.size, entries, revisions, holders };
 }
 
 async function wordsOf(store: LocalStore, name: string): Promise<ObjectId> {

@@ -1,4 +1,5 @@
 import { DAY } from "../base/units.ts";
+import { receiptRows } from "../evidence/receipt-store.ts";
 import type { KeySpace, Row } from "../store/state/key-space.ts";
 import { operationResults } from "../store/state/state.ts";
 import type { Transaction } from "../store/state/transaction.ts";
@@ -13,6 +14,7 @@ const BATCH_ROWS = 500;
 export interface Thinned {
   entries: number;
   openTurns: number;
+  receipts: number;
   operationIds: number;
 }
 
@@ -68,6 +70,16 @@ export async function thin(store: LocalStore, dryRun = false): Promise<Thinned> 
     return true;
   };
 
+  const attested = new Map<string, boolean>();
+  const isAttested = async (tx: Transaction, tree: string): Promise<boolean> => {
+    if (!attested.has(tree))
+      attested.set(
+        tree,
+        (await receiptRows.list(tx, [tree])).some(({ value }) => value.envelope),
+      );
+    return attested.get(tree)!;
+  };
+
   return {
     entries: await sweep(timeline, async (tx, { parts, value }) => {
       if (!(await isOutlived(tx, Number(parts[0]), value))) return false;
@@ -80,6 +92,14 @@ export async function thin(store: LocalStore, dryRun = false): Promise<Thinned> 
       dryRun || abandoned === 0
         ? abandoned
         : await withAllCheckoutLocks(store, () => sweep(openTurns, dropIfAbandoned)),
+    // By age alone, so that a pass never outlasts the failure that followed it.
+    receipts: await sweep(receiptRows, async (tx, { parts, value }) => {
+      const age = tx.now - value.finishedAt;
+      if (age >= keepAll && value.logs?.length) receiptRows.put(tx, parts, { ...value, logs: undefined });
+      if (age < Math.max(keepAll, keepDaily) || (await isAttested(tx, parts[0]!))) return false;
+      receiptRows.delete(tx, parts);
+      return true;
+    }),
     operationIds: await sweep(operationResults, async (tx, { parts, value }) => {
       if (tx.now - value.time < Math.max(keepJournal, DAY)) return false;
       operationResults.delete(tx, parts);

@@ -5,15 +5,16 @@ import type { PurgeResult } from "../../upkeep/purge.ts";
 import type { Thinned } from "../../upkeep/thin.ts";
 import type { Output } from "../output.ts";
 
-export function describeThinned({ entries, openTurns, operationIds }: Thinned): string {
-  return `${plural(entries, "old entry", "old entries")}, ${plural(openTurns, "abandoned turn")} and ${plural(operationIds, "operation id")}`;
+export function describeThinned({ entries, openTurns, receipts, operationIds }: Thinned): string {
+  return `${plural(entries, "old entry", "old entries")}, ${plural(openTurns, "abandoned turn")}, ${plural(receipts, "receipt")} and ${plural(operationIds, "operation id")}`;
 }
 
-export function printPurged(out: Output, { erased, entries, revisions, holders }: PurgeResult): void {
+export function printPurged(out: Output, { erased, logs, entries, revisions, holders }: PurgeResult): void {
   out.line(
     `Erased ${plural(erased, "object")}, every unused object, and the sessions and holds of running agents.`,
   );
-  if (erased + entries.length + holders.length === 0)
+  if (logs > 0) out.line(`Erased ${plural(logs, "log")} of checks.`);
+  if (erased + logs + entries.length + holders.length === 0)
     out.line("The store held nothing of that name: check that it is the right one.");
   if (entries.length > 0) {
     out.line(

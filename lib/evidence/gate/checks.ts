@@ -24,7 +24,7 @@ export interface CheckQuestion {
   isPresented?: boolean | undefined;
   now: number;
   /** The command that this caller's user runs to check. */
-  remedies: { check: string };
+  remedies: { check: string | ((check: RequiredCheck, code: ReasonCode) => string) };
 }
 
 interface Finding {
@@ -42,10 +42,15 @@ export function judgeCheck(check: RequiredCheck, question: CheckQuestion): Requi
     kind: "check",
     name: check.name,
     ...finding,
-    next: finding.status === "pass" ? undefined : (next ?? `run \`${question.remedies.check}\``),
+    next:
+      finding.status === "pass" ? undefined : (next ?? `run \`${remedyFor(check, finding.code, question)}\``),
     aspects: { ...UNKNOWN, ...aspects },
     basis: basis.map(({ id }) => id),
   };
+}
+
+function remedyFor(check: RequiredCheck, code: ReasonCode, { remedies }: CheckQuestion): string {
+  return typeof remedies.check === "string" ? remedies.check : remedies.check(check, code);
 }
 
 function decide(check: RequiredCheck, question: CheckQuestion): Finding {
@@ -236,7 +241,7 @@ function judgeIssuers(
     status: "pending",
     code: "too_few_issuers",
     reason: `${passes.length} of ${plural(check.issuers, "independent issuer")} signed a pass`,
-    next: `have another issuer run \`${question.remedies.check}\``,
+    next: `have another issuer run \`${remedyFor(check, "too_few_issuers", question)}\``,
     aspects: { ...newest.aspects, trust: "bad" },
     basis,
   };
