@@ -1,7 +1,14 @@
+import { plural } from "../lib/base/text.ts";
 import { commandGroup } from "../lib/cli/command.ts";
 import { operationCommand } from "../lib/cli/operation-command.ts";
 import { warnSkipped } from "../lib/cli/print/skipped.ts";
+import { gitExport } from "../lib/git/history/export.ts";
+import { gitImport } from "../lib/git/history/import.ts";
 import { gitSnapshot } from "../lib/git/snapshot.ts";
+
+function newCommits(commits: number, tags: readonly string[]): string {
+  return plural(commits, "new commit") + (tags.length > 0 ? `, with ${plural(tags.length, "tag")},` : "");
+}
 
 export default commandGroup({
   name: "git",
@@ -12,6 +19,18 @@ export default commandGroup({
       print({ revision, skipped }, out) {
         warnSkipped(out, skipped);
         out.line(revision);
+      },
+    }),
+    operationCommand(gitImport, {
+      print({ revision, ref, commits, tags }, out) {
+        out.note(`Imported ${newCommits(commits, tags)} to ${ref.replace(/^refs\/(heads\/|tags\/)?/, "")}`);
+        out.line(revision);
+      },
+    }),
+    operationCommand(gitExport, {
+      print({ commit, branch, commits, tags }, out) {
+        out.note(`Exported ${newCommits(commits, tags)} to ${branch}`);
+        out.line(commit);
       },
     }),
   ],

@@ -30,6 +30,8 @@ export {
   syncVerify,
 } from "./exchange/operations.ts";
 export { type BundleOptions, type WrittenBundle, writeBundle } from "./exchange/write-bundle.ts";
+export { type GitExport, gitExport } from "./git/history/export.ts";
+export { type GitImport, gitImport } from "./git/history/import.ts";
 export { gitSnapshot } from "./git/snapshot.ts";
 export type { ActorId } from "./operation/actor.ts";
 export { type ContextOptions, createContext, perform } from "./operation/context.ts";

@@ -85,7 +85,8 @@ export class DeltaBase {
   }
 }
 
-class Instructions {
+/** Writes a delta that makes `target`, from its start to its end. */
+export class Instructions {
   readonly #target: Uint8Array;
   readonly #bytes: number[] = [];
 

@@ -7,8 +7,15 @@ export const MAX_DELTA_DEPTH = 4095;
 
 const MAX_SIZE_BYTES = 5;
 
+export interface DeltaOptions {
+  /** Supplies the result's memory. */
+  allocate?(size: number): Uint8Array;
+  /** Told of each run of the result, from `at`, that is the base's from `from`. */
+  onCopy?(at: number, from: number, length: number): void;
+}
+
 /** Rebuilds an object from its base and one of Git's deltas. */
-export function applyDelta(base: Uint8Array, delta: Uint8Array): Uint8Array {
+export function applyDelta(base: Uint8Array, delta: Uint8Array, options?: DeltaOptions): Uint8Array {
   const [baseSize, afterBase] = decodeSize(delta, 0);
   const [size, start] = decodeSize(delta, afterBase);
   if (baseSize !== base.length) throw new FormatError("a delta does not fit its base");
@@ -16,12 +23,18 @@ export function applyDelta(base: Uint8Array, delta: Uint8Array): Uint8Array {
   // A dry run first, so that a false size allocates nothing.
   if (run(base, delta, start) !== size)
     throw new FormatError("a delta does not make the size that it states");
-  const result = new Uint8Array(size);
-  run(base, delta, start, result);
+  const result = options?.allocate?.(size) ?? new Uint8Array(size);
+  run(base, delta, start, result, options?.onCopy);
   return result;
 }
 
-function run(base: Uint8Array, delta: Uint8Array, start: number, result?: Uint8Array): number {
+function run(
+  base: Uint8Array,
+  delta: Uint8Array,
+  start: number,
+  result?: Uint8Array,
+  onCopy?: DeltaOptions["onCopy"],
+): number {
   let made = 0;
   for (let at = start; at < delta.length; ) {
     const code = delta[at++]!;
@@ -38,6 +51,7 @@ function run(base: Uint8Array, delta: Uint8Array, start: number, result?: Uint8A
     if (code === 0 || at > delta.length || from + length > source.length)
       throw new FormatError("a delta has a malformed instruction");
     result?.set(source.subarray(from, from + length), made);
+    if (code & 0x80) onCopy?.(made, from, length);
     made += length;
   }
   return made;

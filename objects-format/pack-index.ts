@@ -17,20 +17,21 @@ const FANOUT_AT = 8;
 const IDS_AT = FANOUT_AT + 256 * 4;
 const LARGE_OFFSET = 0x80000000;
 
-/** Writes Git's version 2 pack index. */
+/** Writes Git's version 2 pack index. Ids are as long as the pack's checksum. */
 export function encodePackIndex(
   entries: PackIndexEntry[],
   packChecksum: Uint8Array,
   hash: Sha256,
 ): Uint8Array {
+  const idBytes = packChecksum.length;
   const sorted = entries.toSorted((left, right) =>
     left.id < right.id ? -1 : left.id > right.id ? 1 : left.offset - right.offset,
   );
-  const crcsAt = IDS_AT + sorted.length * ID_BYTES;
+  const crcsAt = IDS_AT + sorted.length * idBytes;
   const offsetsAt = crcsAt + sorted.length * 4;
   const largeAt = offsetsAt + sorted.length * 4;
   const trailerAt = largeAt + sorted.filter(({ offset }) => offset >= LARGE_OFFSET).length * 8;
-  const bytes = new Uint8Array(trailerAt + 2 * ID_BYTES);
+  const bytes = new Uint8Array(trailerAt + 2 * idBytes);
   const view = new DataView(bytes.buffer);
   view.setUint32(0, SIGNATURE);
   view.setUint32(4, 2);
@@ -39,8 +40,8 @@ export function encodePackIndex(
   let largeCount = 0;
   sorted.forEach(({ id, offset, crc32 }, position) => {
     counts[wordOf(id, 0) >>> 24]!++;
-    for (let word = 0; word < ID_BYTES / 4; word++)
-      view.setUint32(IDS_AT + position * ID_BYTES + word * 4, wordOf(id, word));
+    for (let word = 0; word < idBytes / 4; word++)
+      view.setUint32(IDS_AT + position * idBytes + word * 4, wordOf(id, word));
     view.setUint32(crcsAt + position * 4, crc32);
     view.setUint32(offsetsAt + position * 4, offset < LARGE_OFFSET ? offset : LARGE_OFFSET + largeCount);
     if (offset >= LARGE_OFFSET) view.setBigUint64(largeAt + largeCount++ * 8, BigInt(offset));
@@ -50,7 +51,7 @@ export function encodePackIndex(
     view.setUint32(FANOUT_AT + first * 4, total);
   }
   bytes.set(packChecksum, trailerAt);
-  bytes.set(hash(bytes.subarray(0, trailerAt + ID_BYTES)), trailerAt + ID_BYTES);
+  bytes.set(hash(bytes.subarray(0, trailerAt + idBytes)), trailerAt + idBytes);
   return bytes;
 }
 

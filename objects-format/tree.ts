@@ -87,7 +87,7 @@ export function decodeTree(body: Uint8Array): TreeEntry[] {
   return modes.map((mode, row) => ({ name: fields[2 * row]!, mode, id: fields[2 * row + 1]! }));
 }
 
-function decodeMode(body: Uint8Array, start: number, end: number): Mode {
+export function decodeMode(body: Uint8Array, start: number, end: number): Mode {
   let bits = end - start > 7 ? Number.NaN : 0;
   for (let at = start; at < end; at++) {
     const digit = body[at]! - DIGIT_ZERO;

@@ -4,7 +4,7 @@ import { SkeinError } from "../base/errors.ts";
 import type { GitId } from "../source/git-checkout.ts";
 import type { FileChange } from "../source/tree-diff.ts";
 import type { FileVersion } from "../source/working-file.ts";
-import { type GitHash, type GitRepository, nulEnded } from "./repository.ts";
+import { type GitHash, type GitRepository, ID_DIGITS, nulEnded } from "./repository.ts";
 
 const EMPTY_TREES: Record<GitHash, GitId> = {
   sha1: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -37,7 +37,7 @@ export const INDEX_INFO = ["update-index", "-z", "--index-info"];
 
 /** Input for `INDEX_INFO` that gives each path its `after`. */
 export function indexInfo(hash: GitHash, changes: readonly FileChange[]): string {
-  const none = `0 ${"0".repeat(EMPTY_TREES[hash].length)}`;
+  const none = `0 ${"0".repeat(ID_DIGITS[hash])}`;
   return nulEnded(
     changes.map(({ path, after }) => `${after ? `${after.mode.toString(8)} ${after.id}` : none}\t${path}`),
   );
@@ -48,7 +48,7 @@ export function storedGitlink(id: GitId): ObjectId {
 }
 
 export function gitlinkFor(hash: GitHash, id: ObjectId, shownPath: string): GitId {
-  const { length } = EMPTY_TREES[hash];
+  const length = ID_DIGITS[hash];
   if (/[^0]/.test(id.slice(length)))
     throw new SkeinError("unsupported", `a SHA-1 repository cannot hold the SHA-256 submodule ${shownPath}`);
   return id.slice(0, length);

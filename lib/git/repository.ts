@@ -7,8 +7,11 @@ import { lstatIfPresent } from "../base/files.ts";
 import { plainLine, quoted } from "../base/text.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { type GitId, gitEnvironment } from "../source/git-checkout.ts";
+import type { LocalStore } from "../store/store.ts";
 
 export type GitHash = "sha1" | "sha256";
+
+export const ID_DIGITS: Record<GitHash, number> = { sha1: 40, sha256: 64 };
 
 interface Facts {
   /** The top of the worktree; the Git directory if there is none. */
@@ -70,6 +73,18 @@ export class GitRepository {
     return GitRepository.open(basename(home) === ".git" ? dirname(home) : home, env);
   }
 
+  /** The store is a Git repository too. */
+  static ofStore({ directory }: LocalStore, env: Environment): GitRepository {
+    return GitRepository.bare(directory, "sha256", env);
+  }
+
+  /** A repository of Skein's own. */
+  static bare(directory: string, hash: GitHash, inherited: Environment): GitRepository {
+    const env = { ...gitEnvironment(inherited), ...TRUE_OBJECTS, GIT_DIR: directory };
+    const places = { root: directory, gitDirectory: directory, commonDirectory: directory };
+    return new GitRepository({ ...places, hash, env, flags: [] });
+  }
+
   /** The same repository, with more variables and settings or from another directory. */
   with(change: { env?: Environment; settings?: readonly string[]; root?: string }): GitRepository {
     return new GitRepository({
@@ -96,6 +111,23 @@ export class GitRepository {
     const { status, stdout, stderr } = this.attempt(args, input);
     if (status !== 0) throw gitFailure(args, stderr);
     return decodeName(stdout).replace(/\n$/, "");
+  }
+
+  /** The lines that Git printed, given these. */
+  lines(args: readonly string[], input: readonly string[] = []): string[] {
+    const output = this.run(args, input.map((line) => `${line}\n`).join(""));
+    return output === "" ? [] : output.split("\n");
+  }
+
+  /** Those of the objects that the repository has. */
+  present(ids: readonly GitId[]): Set<GitId> {
+    const rows =
+      ids.length > 0 ? this.lines(["cat-file", "--buffer", "--batch-check=%(objectname)"], ids) : [];
+    return new Set(rows.filter((row) => !row.endsWith(" missing")));
+  }
+
+  isAncestor(ancestor: GitId, descendant: GitId): boolean {
+    return this.attempt(["merge-base", "--is-ancestor", ancestor, descendant]).status === 0;
   }
 
   /** The NUL-ended fields that Git printed. */

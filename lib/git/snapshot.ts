@@ -26,7 +26,7 @@ export const gitSnapshot = operation({
     const directory = from ?? checkout.git?.root;
     const git = directory ? GitRepository.open(directory, env) : GitRepository.of(context);
     const commit = git.resolve(input.commit, "commit");
-    const ref = branch === undefined ? `refs/git/snapshots/${commit}` : BRANCHES + branch;
+    const ref = branch === undefined ? `refs/git-snapshots/${commit}` : BRANCHES + branch;
     checkRefName(ref);
 
     let files: CheckedOut;
@@ -41,7 +41,7 @@ export const gitSnapshot = operation({
     if (!dryRun) {
       const { store, actor } = context;
       await store.objects.write((writer) => writeRevision(writer, files.tree));
-      await keepAt(store, ref, revision, actor, async () => branch === undefined);
+      await keepAt(store, [{ name: ref, id: revision }], actor, () => branch === undefined);
     }
     return { revision, commit, ref, ...files };
   },

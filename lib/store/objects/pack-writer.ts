@@ -29,12 +29,12 @@ export interface FinishedPack {
  * Moves a pack to `BASE-CHECKSUM.pack`, and returns that path without its ending. The index goes in last:
  * readers find packs by their indexes.
  */
-export function installPack({ path, entries, checksum }: FinishedPack, base: string): string {
+export function installPack({ path, entries, checksum }: FinishedPack, base: string, hash = sha256): string {
   const stem = `${base}-${checksum.toString("hex")}`;
   makeDirectoryDurably(dirname(base));
   renameSync(path, `${stem}.pack`);
   syncDirectory(dirname(base));
-  replaceFile(`${stem}.idx`, encodePackIndex(entries, checksum, sha256), { temporary: path, mode: 0o444 });
+  replaceFile(`${stem}.idx`, encodePackIndex(entries, checksum, hash), { temporary: path, mode: 0o444 });
   return stem;
 }
 

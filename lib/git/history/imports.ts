@@ -1,0 +1,24 @@
+import type { ObjectId } from "../../../objects-format/object.ts";
+import type { GitId } from "../../source/git-checkout.ts";
+import { KeySpace } from "../../store/state/key-space.ts";
+import type { Store } from "../../store/store.ts";
+
+export interface Imported {
+  revision: ObjectId;
+  commit: GitId;
+}
+
+/** By revision and Git commit. They are not links: gc may drop the history, so ask whether the store has it. */
+const imports = new KeySpace<true>("git/imported");
+
+/** The tips of all imports. What they lead to is Git's own content, and not working bytes. */
+export async function listImports({ state }: Store): Promise<Imported[]> {
+  const rows = await state.read((reader) => imports.list(reader));
+  return rows.map(({ parts: [revision, commit] }) => ({ revision: revision!, commit: commit! }));
+}
+
+export function noteImport({ state }: Store, { revision, commit }: Imported): Promise<void> {
+  return state.transact(async (tx) => {
+    if (!(await imports.get(tx, [revision, commit]))) imports.put(tx, [revision, commit], true);
+  });
+}
