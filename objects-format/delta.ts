@@ -6,6 +6,8 @@ export const MAX_DELTA_OBJECT_BYTES = 512 * 1024 * 1024;
 export const MAX_DELTA_DEPTH = 4095;
 
 const MAX_SIZE_BYTES = 5;
+/** Quicker to copy byte by byte than through a view. */
+const SHORT_RUN = 48;
 
 export interface DeltaOptions {
   /** Supplies the result's memory. */
@@ -44,13 +46,14 @@ function run(
     if (code & 0x80) {
       source = base;
       from = length = 0;
-      for (let bit = 0; bit < 4; bit++) if (code & (1 << bit)) from += delta[at++]! * 256 ** bit;
-      for (let bit = 0; bit < 3; bit++) if (code & (16 << bit)) length += delta[at++]! * 256 ** bit;
+      for (let bit = 0; bit < 4; bit++) if (code & (1 << bit)) from += delta[at++]! * (1 << (8 * bit));
+      for (let bit = 0; bit < 3; bit++) if (code & (16 << bit)) length += delta[at++]! * (1 << (8 * bit));
       length ||= 0x10000;
     } else at += length;
     if (code === 0 || at > delta.length || from + length > source.length)
       throw new FormatError("a delta has a malformed instruction");
-    result?.set(source.subarray(from, from + length), made);
+    if (length > SHORT_RUN) result?.set(source.subarray(from, from + length), made);
+    else if (result) for (let step = 0; step < length; step++) result[made + step] = source[from + step]!;
     if (code & 0x80) onCopy?.(made, from, length);
     made += length;
   }

@@ -1,7 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import type { Level } from "level";
-import { packageFile } from "../../base/installation.ts";
 import { acquireLock, type Lock } from "../../base/lock.ts";
 import type { LocalStore } from "../../store/store.ts";
 
@@ -76,8 +75,7 @@ export class IdCache {
   }
 
   async #connect(): Promise<void> {
-    const load = process.getBuiltinModule("node:module").createRequire(packageFile("package.json"));
-    const level: typeof import("level") = load("level");
+    const level = await import("level");
     mkdirSync(`${this.#store.directory}/cache`, { recursive: true });
     this.#database = new level.Level(this.#path(), { valueEncoding: "buffer", compression: false });
     await this.#database.open();

@@ -17,8 +17,8 @@ import { type RewrittenTree, TreeRewriter } from "./tree-rewriter.ts";
 /** Each holds its bases in memory while it waits for another. */
 const MOST_OPEN_FAMILIES = 32;
 const DEEPEST_TREE = 512;
-/** A shorter delta is mostly ids, which do not compress. */
-const LEAST_COMPRESSED_DELTA = 256;
+/** A shorter delta is mostly ids, and compressing it costs more than it saves. */
+const LEAST_COMPRESSED_DELTA = 1024;
 
 export interface Translating {
   from: GitHash;
