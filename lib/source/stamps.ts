@@ -41,6 +41,8 @@ function quickLstat(path: string): Float64Array | undefined {
   }
 }
 
+export type FileStat = Pick<Stats, "ctimeMs" | "mtimeMs" | "size" | "ino">;
+
 /** For each name in a directory: what `lstat` said, and the mode (0 for nothing) and id that were stored. */
 export class Stamps {
   readonly numbers: Float64Array;
@@ -100,7 +102,7 @@ export class Stamps {
   }
 
   /** A file changed within a tick of `readAt` could change again unseen, so its row vouches for nothing. */
-  setStat(row: number, { ctimeMs, mtimeMs, size, ino }: Stats, readAt: number): void {
+  setStat(row: number, { ctimeMs, mtimeMs, size, ino }: FileStat, readAt: number): void {
     this.numbers.set(
       [ctimeMs + tickOf(ctimeMs) < readAt ? ctimeMs : -1, mtimeMs, size, ino],
       row * ROW_NUMBERS,

@@ -13,7 +13,9 @@ import { baseTreeOf } from "../source/base-files.ts";
 import { resolveLinks, withCheckoutLock } from "../source/checkout.ts";
 import { readPointer } from "../source/pointer.ts";
 import { shortId } from "../source/revisions.ts";
+import { statCachePath } from "../source/scan.ts";
 import { canonicalRoots, Scope } from "../source/scope.ts";
+import { saveStatCache } from "../source/stat-cache.ts";
 import { entryAt } from "../source/trees.ts";
 import {
   type Footing,
@@ -179,14 +181,14 @@ export async function startWorkspace(
     const workspace = { ...blank, pending };
     const isNew = !lstatIfPresent(root);
     await claimDirectory(context, workspace);
-    try {
-      await fill(store, workspace, tree, Scope.of(footing.scope));
-    } catch (error) {
+    const filled = await fill(store, workspace, tree, Scope.of(footing.scope)).catch(async (error) => {
       await forget(store, workspace, actor);
       if (isNew && listIfPresent(root).length === 0) rmdirSync(osPath(root));
       throw error;
-    }
-    return viewOf(await conclude(context, workspace, "complete"));
+    });
+    const made = await conclude(context, workspace, "complete");
+    saveStatCache(statCachePath(store, context.checkout), { root: filled, gitSettings: undefined });
+    return viewOf(made);
   });
 }
 

@@ -10,12 +10,14 @@ import { packageFile } from "../base/installation.ts";
 import { isReservedName, joinPath, nameOf } from "../base/paths.ts";
 import { displayPath } from "../base/text.ts";
 import type { Scope } from "../source/scope.ts";
+import type { CachedDirectory } from "../source/stat-cache.ts";
 import { readTree } from "../source/trees.ts";
 import type { Workspace } from "../source/workspace-state.ts";
 import { collision } from "../source/write-changes.ts";
 import { readBody } from "../store/objects/object-store.ts";
 import type { LocalStore } from "../store/store.ts";
-import { drain, newFileQueue } from "./file-queue.ts";
+import { drain, type NewFiles, newFileQueue } from "./file-queue.ts";
+import { type Filled, stampsOf } from "./first-stamps.ts";
 
 /** About as many as can be written while a thread starts. */
 const FILES_FOR_A_THREAD = 800;
@@ -27,29 +29,33 @@ export function stagingDirectory({ id, root }: Pick<Workspace, "id" | "root">): 
 
 /**
  * Writes a tree into a new workspace, out of sight first, so that a kill leaves no half file there. Every name
- * is created exclusively: none can pass through a link or take the place of another.
+ * is created exclusively: none can pass through a link or take the place of another. Returns its stat cache.
  */
 export async function fill(
   { objects, directory: store }: LocalStore,
   workspace: Pick<Workspace, "id" | "root">,
   tree: ObjectId,
   scope: Scope | undefined,
-): Promise<void> {
+): Promise<CachedDirectory> {
   const staging = stagingDirectory(workspace);
-  const queue = newFileQueue(staging);
+  const files: NewFiles = { root: staging, paths: [], ids: [], permissions: [] };
   const helpers: Helper[] = [];
   const mostHelpers = Math.min(process.getBuiltinModule("node:os").availableParallelism(), MOST_THREADS) - 1;
 
-  async function layOut(directory: string, id: ObjectId): Promise<void> {
-    for (const { name, mode, id: content } of await readTree(objects, id)) {
+  async function layOut(directory: string, id: ObjectId): Promise<Filled> {
+    const entries = await readTree(objects, id);
+    const isWhole = scope?.includes(directory) ?? true;
+    const filled: Filled = { tree: id, isWhole, entries, queued: [], subdirectories: new Map() };
+    for (const { name, mode, id: content } of entries) {
+      filled.queued.push(files.paths.length);
       const path = joinPath(directory, name);
       if (scope && !scope.includes(path) && !(mode === Mode.tree && scope.mayHold(path))) continue;
       if (isReservedName(name) || name.includes("/"))
         throw new SkeinError("bad_input", `${displayPath(path)} is not a safe path to write`);
       if (mode === Mode.file || mode === Mode.executable) {
-        queue.ids.push(content);
-        queue.permissions.push(mode === Mode.executable ? 0o777 : 0o666);
-        if (queue.paths.push(path) % FILES_FOR_A_THREAD === 0 && helpers.length < mostHelpers)
+        files.ids.push(content);
+        files.permissions.push(mode === Mode.executable ? 0o777 : 0o666);
+        if (files.paths.push(path) % FILES_FOR_A_THREAD === 0 && helpers.length < mostHelpers)
           helpers.push(startHelper(store));
         continue;
       }
@@ -60,23 +66,28 @@ export async function fill(
       } catch (error) {
         throw isSystemError(error, "EEXIST") ? collision(path) : error;
       }
-      if (mode === Mode.tree) await layOut(path, content);
+      if (mode === Mode.tree) filled.subdirectories.set(name, await layOut(path, content));
     }
+    return filled;
   }
 
   mkdirSync(staging);
   try {
-    await layOut("", tree);
+    const filled = await layOut("", tree);
+    const queue = newFileQueue(files);
     for (const { thread } of helpers) thread.postMessage(queue);
     await drain(objects, queue);
     for (const { done } of helpers) {
       const failure = await done;
       if (failure) throw failure;
     }
+    // The root names the whole tree, so that a scan drops the cache if gc has dropped that.
+    const cache = { ...stampsOf(filled, queue, Date.now()), tree };
     for (const name of readdirSync(staging, "buffer").map(decodeName)) {
       if (lstatIfPresent(`${workspace.root}/${name}`)) throw collision(name);
       renameSync(osPath(`${staging}/${name}`), osPath(`${workspace.root}/${name}`));
     }
+    return cache;
   } finally {
     await Promise.all(helpers.map(({ thread }) => thread.terminate()));
     rmSync(staging, { recursive: true });

@@ -1,5 +1,7 @@
 import { chmodSync, cpSync, renameSync, statSync, symlinkSync } from "node:fs";
 import * as assert from "uvu/assert";
+import { createContext } from "../../lib/operation/context.ts";
+import { preview } from "../../lib/timeline/preview.ts";
 import { Agent } from "../support/agent.ts";
 import { Directory, numberedLines } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
@@ -293,6 +295,32 @@ test("a directory that becomes a link takes no empty directory with it from behi
   work.ok("merge", "start", home.ok("workspace", "checkpoint"));
   assert.equal(filesIn(work), { a: "-> ../outside" });
   assert.ok(outside.exists("."));
+});
+
+test("a new workspace's first scan trusts the files that were written, and sees every edit", async (sandbox) => {
+  const many = Object.fromEntries(Array.from({ length: 900 }, (_, at) => [`d${at % 9}/f${at}`, `${at}`]));
+  const home = homeWorkspace(sandbox, { ...PROJECT, ...many });
+  // Files that are shown within a tick of being written are read again, so the clock is put ahead.
+  const slow = sandbox.directory("slow", {
+    "clock.cjs": "const { now } = Date; Date.now = () => now() + 50;",
+  });
+  const env = { NODE_OPTIONS: `--require ${JSON.stringify(slow.path("clock.cjs"))}` };
+  for (const [name, args] of [
+    ["whole", []],
+    ["scoped", ["--path", "d0", "--path", "d1/f1"]],
+  ]) {
+    const work = addWorkspace(home, name, ...args, { env });
+    const { store, checkout } = createContext({ cwd: work.root, env: sandbox.env });
+    const { hashed, tree } = await preview(store, checkout).finally(() => store.objects.close());
+    assert.ok(hashed <= 3, `${hashed} files were read`);
+    assert.is(tree, home.ok("rev-parse", "main^{tree}"));
+    work.write("d0/f0", "x").remove("d0/f9").write("d0/new", "n").remove("d1/f1");
+    chmodSync(work.path("d0/f18"), 0o755);
+    assert.equal(
+      changesIn(work).map((line) => line.split(" ").at(-1)),
+      ["d0/f0", "d0/f18", "d0/f9", "d0/new", "d1/f1"],
+    );
+  }
 });
 
 test.run();
