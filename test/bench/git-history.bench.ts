@@ -91,7 +91,7 @@ async function compare(sandbox, source) {
     .split("\0")
     .filter((path) => /\.(c|h|md|js|ts|py|go|rs)$/.test(path));
   let edits = 0;
-  const edit = () => checkout.write(files[(edits += 97) % files.length], `edit ${edits}\n`).commit();
+  const edit = () => checkout.write(files[(97 * ++edits) % files.length], `edit ${edits}\n`).commit();
   const next = [
     {
       name: "git fetch",
