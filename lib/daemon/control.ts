@@ -21,6 +21,8 @@ export interface DaemonStatus {
   startedAt: number;
   /** How many commands, hook events and operations it has run. */
   served: number;
+  /** When the last of them ended; before the first, when it started. */
+  servedAt: number;
   checkouts: CheckoutStatus[];
 }
 
@@ -84,7 +86,10 @@ export function autoStartDaemon({ cwd, env, dataDirectory }: ContextOptions): vo
   }
 }
 
-function askStatus({ directory }: LocalStore, { HOME }: Environment): Promise<DaemonStatus | undefined> {
+function askStatus(
+  { directory }: Pick<LocalStore, "directory">,
+  { HOME }: Environment,
+): Promise<DaemonStatus | undefined> {
   return askDaemon(
     directory,
     { kind: "status", args: [], patienceMs: ANSWER_MS },
@@ -94,7 +99,7 @@ function askStatus({ directory }: LocalStore, { HOME }: Environment): Promise<Da
 
 /** Undefined if there is no daemon. One that is just starting or ending is waited for. */
 export async function daemonStatus(
-  store: LocalStore,
+  store: Pick<LocalStore, "directory">,
   env: Environment,
   isStarting = (): boolean => false,
 ): Promise<DaemonStatus | undefined> {

@@ -5,6 +5,7 @@ import { Agent, parseReply } from "../support/agent.ts";
 import { addPastSessions } from "../support/past-sessions.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import { bareNode, race, report } from "./measure.ts";
+import { checkingDaemon } from "./served.ts";
 
 const ROUNDS = Number(process.env.SKEIN_BENCH_ROUNDS ?? 40);
 const LINES = 600;
@@ -18,15 +19,21 @@ function contenders(sandbox, repo) {
   const [holder, here, there, elsewhere] = [[repo], [repo], [repo.worktree("same")], [diverged]].map(
     ([checkout], at) => new Agent(checkout, `agent-${at}`).prompt("A task"),
   );
-  const hook = (name, agent, event, prepare, check) => ({
-    name,
-    before: (round) => agent.payload(event, prepare(`src/${NAMES.indexOf(name)}-${round}.js`)),
-    run: (input) =>
-      Sandbox.isServed
-        ? agent.directory.run("sh", ["-c", hookCommand("claude")], { input })
-        : agent.directory.skein("hook", "claude", { input }),
-    after: (result) => check(parseReply(result)),
-  });
+  const hook = (name, agent, event, prepare, check) =>
+    checkingDaemon(
+      {
+        name,
+        before: (round) => agent.payload(event, prepare(`src/${NAMES.indexOf(name)}-${round}.js`)),
+        run: (input) =>
+          Sandbox.isServed
+            ? agent.directory.run("sh", ["-c", hookCommand("claude")], { input })
+            : agent.directory.skein("hook", "claude", { input }),
+        after: (result) => check(parseReply(result)),
+      },
+      sandbox,
+      repo.store,
+      Sandbox.isServed,
+    );
   const change = (agent, path, number) => agent.editCall(path, line(number), line(number, agent.session));
   const against = (agent, number) => (path) => {
     holder.edit(path, line(300), line(300, "held"));

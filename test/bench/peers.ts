@@ -9,7 +9,8 @@ const JJ = process.env.SKEIN_BENCH_JJ ?? "jj";
 const outputOf = (program, ...args) => spawnSync(program, args, { encoding: "utf8" }).stdout?.trim() ?? "";
 
 // A tool has `reset` (an empty store), `stop`, and shell lines: `snapshot`, `diff(id)` and `restore(id)`. After a
-// snapshot, `latest()` names it and `read(id, path)` gives one of its files.
+// snapshot, `latest()` names it and `read(id, path)` gives one of its files. `foundUnchanged(result, id)` tells from
+// a snapshot's output that it found the files as in `id`.
 
 /** A second Git directory, as most agent tools keep their checkpoints. */
 function shadowGit(repo, name, settings = {}) {
@@ -17,7 +18,7 @@ function shadowGit(repo, name, settings = {}) {
   const git = `"${GIT}" --git-dir="${directory}"`;
   const isWatching = "core.fsmonitor" in settings;
   const stop = () => isWatching && repo.run("sh", ["-c", `${git} fsmonitor--daemon stop`]);
-  const snapshot = `${git} add -A && ${git} update-ref HEAD $(${git} commit-tree -m snapshot $(${git} write-tree))`;
+  const snapshot = `${git} add -A && tree=$(${git} write-tree) && ${git} update-ref HEAD $(${git} commit-tree -m snapshot $tree) && echo $tree`;
   return {
     name,
     store: directory,
@@ -30,6 +31,7 @@ function shadowGit(repo, name, settings = {}) {
       for (const [key, value] of Object.entries(settings)) repo.sh(`${git} config ${key} ${value}`);
     },
     snapshot,
+    foundUnchanged: ({ stdout }, id) => stdout === `${repo.sh(`${git} rev-parse ${id}^{tree}`)}\n`,
     diff: (id) => `${git} add -A && ${git} diff --cached ${id}`,
     // Like Skein's, it first saves what it is about to replace.
     restore: (id) => `${snapshot} && ${git} read-tree --reset -u ${id}`,
@@ -56,6 +58,7 @@ function jujutsu(repo) {
         `rm -rf .jj && ${jj} git init --no-colocate "${empty}" && mv "${empty}/.jj" . && rmdir "${empty}"`,
       ),
     snapshot: `${jj} util snapshot`,
+    foundUnchanged: ({ stderr }) => stderr.includes("No snapshot needed"),
     diff: (id) => `${jj} diff --git --from ${id}`,
     restore: (id) => `${jj} restore --from ${id}`,
     // It reads a few ignore rules otherwise than Git does, and so leaves out files that the others store.

@@ -10,6 +10,7 @@ import { withMcp } from "../support/mcp.ts";
 import { Sandbox, SKEIN } from "../support/sandbox.ts";
 import { bareNode, peakMemory, race, report } from "./measure.ts";
 import { peersOver } from "./peers.ts";
+import { checkingDaemon } from "./served.ts";
 
 const TREES = process.env.SKEIN_BENCH_TREES?.split(delimiter) ?? [];
 const ROWS = new RegExp(process.env.SKEIN_BENCH_ROWS ?? "", "i");
@@ -35,6 +36,7 @@ function skein(repo, name, store, hasDaemon) {
       );
     },
     snapshot: `${command} snapshot`,
+    foundUnchanged: ({ stdout }, id) => stdout === `${id}\n`,
     diff: (id) => `${command} diff ${id}`,
     restore: (id) => `${command} restore ${id}`,
     latest: () => JSON.parse(repo.sh(`${command} timeline --json -n 1`)).entries[0].revision,
@@ -94,7 +96,12 @@ class Bench {
 
   async row(title, contenders, options) {
     if (!ROWS.test(title)) return;
-    const results = await race(contenders, { rounds: ROUNDS, ...options });
+    const checked = contenders.map(({ tool, ...contender }) =>
+      !tool || tool.isPeer
+        ? contender
+        : checkingDaemon(contender, this.repo.sandbox, tool.store, tool === this.served),
+    );
+    const results = await race(checked, { rounds: ROUNDS, ...options });
     const peers = this.tools.filter(({ isPeer, name }) => isPeer && results[name]).map(({ name }) => name);
     const [best] = peers.sort((left, right) => results[left].median - results[right].median);
     report(`${title}: ${this.label}`, results, best ?? contenders[0].name);
@@ -102,6 +109,7 @@ class Bench {
 
   async firstSnapshot() {
     const first = this.tools.map((tool) => ({
+      tool,
       name: tool.name,
       before: () => {
         tool.reset();
@@ -121,11 +129,24 @@ class Bench {
 
   snapshots(paths) {
     return this.tools.map((tool) => ({
+      tool,
       name: tool.name,
       before: () => this.prepare(tool, paths),
       run: () => this.repo.sh(tool.snapshot),
-      after: () => this.assertStored(tool, paths.length > 0 ? paths : this.one),
+      after: () => this.assertStored(tool, paths),
     }));
+  }
+
+  noChange() {
+    const contenders = this.tools.map((tool) => ({
+      tool,
+      name: tool.name,
+      before: () => this.prepare(tool, []),
+      run: () => this.repo.run("sh", ["-ec", tool.snapshot]),
+      after: (result, { id }) =>
+        assert.ok(tool.foundUnchanged(result, id), `${tool.name} did not find the same files`),
+    }));
+    return this.row("No change", contenders);
   }
 
   async prepare(tool, paths) {
@@ -141,6 +162,7 @@ class Bench {
     const send = (name, fields) =>
       this.repo.run("sh", ["-c", hookCommand("claude")], { env, input: agent.payload(name, fields) });
     return {
+      tool,
       name: `${tool.name}: ${event} hook`,
       before: async () => {
         send(...prepare);
@@ -162,6 +184,7 @@ class Bench {
     const withServer = (tool, use) =>
       withMcp(this.repo, { env: { SKEIN_DIR: tool.store } }, (call) =>
         use({
+          tool,
           name: `${tool.name}: MCP snapshot`,
           before: () => this.prepare(tool, this.one),
           run: () => call("snapshot"),
@@ -183,6 +206,7 @@ class Bench {
 
   diff() {
     const contenders = this.tools.map((tool) => ({
+      tool,
       name: tool.name,
       before: () => this.prepare(tool, this.one),
       run: ({ id }) => this.repo.sh(tool.diff(id)),
@@ -193,6 +217,7 @@ class Bench {
 
   restores(paths) {
     return this.tools.map((tool) => ({
+      tool,
       name: tool.name,
       before: () => this.prepare(tool, paths),
       run: ({ id }) => this.repo.sh(tool.restore(id)),
@@ -207,6 +232,7 @@ class Bench {
   /** The peers have no undo of one agent's turn: their restore stands in for it. */
   restoreAndUndo() {
     const undos = [this.alone, this.served].map((tool) => ({
+      tool,
       name: `${tool.name}: undo`,
       before: async () => {
         const agent = new Agent(this.repo, "bench");
@@ -253,7 +279,7 @@ class Bench {
     await this.firstSnapshot();
     const stored = this.tools.flatMap((tool) => (tool.paths ? [new Set(tool.paths())] : []));
     this.choose(this.texts.filter((path) => stored.every((paths) => paths.has(path))));
-    await this.row("No change", this.snapshots([]));
+    await this.noChange();
     await this.oneFile();
     await this.row(`${this.many.length} changed files`, this.snapshots(this.many), few);
     await this.diff();
