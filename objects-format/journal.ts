@@ -36,16 +36,22 @@ export function encodeFrame(commit: JournalCommit, hash: Sha256): { bytes: Uint8
   return { bytes, digest };
 }
 
-/** Undefined unless a whole frame with the right digest begins at `start`. */
-export function decodeFrame(bytes: Uint8Array, start: number, hash: Sha256): JournalFrame | undefined {
+/** Undefined unless a whole frame begins at `start`. Its digest is not checked. */
+export function frameEnd(bytes: Uint8Array, start: number): number | undefined {
   if (start + HEAD_BYTES > bytes.length) return undefined;
   const view = new DataView(bytes.buffer, bytes.byteOffset + start, HEAD_BYTES);
-  const bodyEnd = start + HEAD_BYTES + view.getUint32(0);
-  if (view.getInt32(0) !== ~view.getInt32(4) || bodyEnd + ID_BYTES > bytes.length) return undefined;
-  const body = bytes.subarray(start + HEAD_BYTES, bodyEnd);
-  const digest = bytes.subarray(bodyEnd, bodyEnd + ID_BYTES);
+  const end = start + HEAD_BYTES + view.getUint32(0) + ID_BYTES;
+  return view.getInt32(0) === ~view.getInt32(4) && end <= bytes.length ? end : undefined;
+}
+
+/** Undefined unless a whole frame with the right digest begins at `start`. */
+export function decodeFrame(bytes: Uint8Array, start: number, hash: Sha256): JournalFrame | undefined {
+  const end = frameEnd(bytes, start);
+  if (end === undefined) return undefined;
+  const body = bytes.subarray(start + HEAD_BYTES, end - ID_BYTES);
+  const digest = bytes.subarray(end - ID_BYTES, end);
   if (compareBytes(hash(body), digest) !== 0) return undefined;
-  return { commit: decodeCommit(body), digest, length: bodyEnd + ID_BYTES - start };
+  return { commit: decodeCommit(body), digest, length: end - start };
 }
 
 function decodeCommit(body: Uint8Array): JournalCommit {

@@ -1,5 +1,6 @@
-import { closeSync, fsync, fsyncSync, mkdirSync, openSync, renameSync } from "node:fs";
+import { closeSync, fsync, fsyncSync, mkdirSync, openSync, renameSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
+import { addon } from "./addon.ts";
 import { lstatIfPresent, osPath, withFile, writeAll } from "./files.ts";
 
 export function syncDirectory(directory: string): void {
@@ -49,6 +50,20 @@ export function replaceFile(path: string, bytes: Uint8Array, options: ReplaceOpt
   } finally {
     closeSync(fd);
   }
-  renameSync(temporary, osPath(path));
+  if (!sync && exchange(temporary, path)) unlinkSync(temporary);
+  else renameSync(temporary, osPath(path));
   if (sync) syncDirectory(dirname(path));
+}
+
+/**
+ * Renaming over a file has ext4 and Btrfs write the new one to the disk first, which takes milliseconds. This does
+ * not. False if there is no file at `path`, or the file system cannot do it.
+ */
+function exchange(temporary: string, path: string): boolean {
+  try {
+    addon().swapSync(temporary, path);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -54,14 +54,14 @@ export function withFile<Result>(path: string, flags: string | number, use: (fd:
   }
 }
 
-/** Reads `length` bytes, or as many as the file has. */
-export function readAt(fd: number, offset: number, length: number): Buffer {
+/** Reads `length` bytes, or as many as the file has. A read that stops at `expectedEnd` is taken for the last. */
+export function readAt(fd: number, offset: number, length: number, expectedEnd?: number): Buffer {
   const buffer = Buffer.allocUnsafe(length);
   let filled = 0;
   while (filled < length) {
     const count = readSync(fd, buffer, filled, length - filled, offset + filled);
-    if (count === 0) break;
     filled += count;
+    if (count === 0 || offset + filled === expectedEnd) break;
   }
   return buffer.subarray(0, filled);
 }

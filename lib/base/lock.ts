@@ -1,6 +1,6 @@
 import { closeSync, constants, openSync } from "node:fs";
+import { addon } from "./addon.ts";
 import { SkeinError } from "./errors.ts";
-import { packageFile } from "./installation.ts";
 
 // Locks are the kernel's, so one ends with its owner and never because it is old. A lock file is never
 // deleted: that would admit a second owner.
@@ -16,26 +16,12 @@ export interface LockOptions {
   mode?: LockMode;
 }
 
-interface LockAddon {
-  tryLock(fd: number, offset: number, length: number, exclusive: boolean): void;
-}
-
 const LONGEST_PAUSE_MS = 16;
 
-let addon: LockAddon | undefined;
-
-/** The addon of fs-native-extensions, without its JavaScript loader, which costs 12 ms. */
-function loadAddon(): LockAddon {
-  const module = { exports: {} as LockAddon };
-  process.dlopen(module, packageFile("dist", "native", `lock-${process.platform}-${process.arch}.node`));
-  return module.exports;
-}
-
 export function tryLock(path: string, mode: LockMode = "exclusive"): Lock | undefined {
-  addon ??= loadAddon();
   const fd = openSync(path, constants.O_RDWR | constants.O_CREAT);
   try {
-    addon.tryLock(fd, 0, 0, mode === "exclusive");
+    addon().tryLock(fd, 0, 0, mode === "exclusive");
   } catch (error) {
     closeSync(fd);
     if ((error as NodeJS.ErrnoException).code === "EAGAIN") return undefined;

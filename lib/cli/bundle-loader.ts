@@ -42,7 +42,8 @@ function requireFromBundle(id: string): unknown {
   if (id.startsWith("vendor/")) return loadBundle(id);
   if (id.startsWith("./")) return loadBundle(`cmd/${id.slice("./".length, -".cjs".length)}`);
   if (!COSTLY_BUILT_INS.includes(id)) return require(id);
-  const real = (): Record<string | symbol, unknown> => process.getBuiltinModule(id) as never;
+  let module: Record<string | symbol, unknown> | undefined;
+  const real = (): Record<string | symbol, unknown> => (module ??= process.getBuiltinModule(id) as never);
   return new Proxy({}, { get: (_, name) => real()[name], getPrototypeOf: real });
 }
 

@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { isDaemonForbidden, SERVED_COMMANDS } from "../daemon/served.ts";
+import { isDaemonForbidden, SERVED_COMMANDS, socketDirectory } from "../daemon/served.ts";
 import { loadBundle } from "./bundle-loader.ts";
 import type { forward } from "./forward.ts";
 import { splitLeading } from "./leading-options.ts";
@@ -18,7 +19,7 @@ export async function dispatch(executable: string, argv: string[]): Promise<numb
   const own = /^skein-(.+)$/.exec(basename(executable))?.[1];
   const { leading, words } = splitLeading(own && SKEIN_COMMANDS.includes(own) ? [own, ...argv] : argv);
   const [name, ...rest] = words;
-  if (SERVED_COMMANDS.some((served) => served === name) && !isDaemonForbidden(process.env)) {
+  if (SERVED_COMMANDS.some((served) => served === name) && mayHaveDaemon()) {
     const args = [...leading, ...rest];
     const code = await loadBundle<{ forward: typeof forward }>("cli/forward")
       .forward(name!, args)
@@ -28,6 +29,10 @@ export async function dispatch(executable: string, argv: string[]): Promise<numb
   if (name && SKEIN_COMMANDS.includes(name)) return run(`cmd/${name}`, rest, leading);
   if (name === undefined || name === "--help" || name === "-h") return run("cmd/help", rest, leading);
   return run(name.startsWith("-") ? "cmd/help" : "cli/external-command", words, leading);
+}
+
+function mayHaveDaemon(): boolean {
+  return !isDaemonForbidden(process.env) && existsSync(socketDirectory(process.env) ?? "");
 }
 
 function run(bundle: string, args: string[], leading: string[]): Promise<number> {

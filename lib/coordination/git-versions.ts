@@ -8,6 +8,9 @@ import type { Content } from "./proposed-edit.ts";
 // A filter may fetch from a server; a hook cannot wait for that.
 const GIT_TIMEOUT_MS = 2 * SECOND;
 
+/** By two commits' ids, which settle the answer, so a daemon need not ask for each edit. */
+const commonBases = new Map<string, GitId>();
+
 /** What a hook asks of Git about one checkout, each question once. */
 export class GitVersions {
   readonly #git: GitCheckout;
@@ -25,9 +28,14 @@ export class GitVersions {
   commonBase(other: string | undefined): GitId | undefined {
     const head = this.head();
     if (!head || !other || head === other) return head && other;
+    const commits = `${head} ${other}`;
+    if (commonBases.has(commits)) return commonBases.get(commits);
     return this.#once(`base ${other}`, () => {
       const { status, stdout } = this.#git.attempt(["merge-base", head, other], undefined, GIT_TIMEOUT_MS);
-      return status === 0 ? stdout.toString().trim() : undefined;
+      if (status !== 0) return undefined;
+      const base = stdout.toString().trim();
+      if (/^[0-9a-f]+$/.test(other)) commonBases.set(commits, base);
+      return base;
     });
   }
 

@@ -2,6 +2,7 @@
 import { readlinkSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Environment } from "../base/child-process.ts";
+import { socketDirectory } from "./served.ts";
 
 /** A frame is its type, a 32-bit length, and that many bytes. */
 export const Frame = { output: 1, errors: 2, exit: 3, request: 4, ready: 5, input: 6 } as const;
@@ -14,14 +15,12 @@ export function daemonDirectory(store: string): string {
   return `${store}/daemon`;
 }
 
-/** Not in the store or in /tmp, which an agent's sandbox may write. Undefined without a home directory. */
-export function socketOf(
-  store: string,
-  { HOME }: Environment,
-): { directory: string; name: string } | undefined {
-  if (!HOME?.startsWith("/")) return undefined;
+/** Undefined without a home directory. */
+export function socketOf(store: string, env: Environment): { directory: string; name: string } | undefined {
+  const directory = socketDirectory(env);
+  if (!directory) return undefined;
   const { dev, ino } = statSync(store, { bigint: true });
-  return { directory: `${HOME}/.skein-daemons`, name: `${dev}-${ino}` };
+  return { directory, name: `${dev}-${ino}` };
 }
 
 export interface Request {

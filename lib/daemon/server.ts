@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { chmodSync, mkdirSync, rmdirSync, statSync, watch, writeFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Environment } from "../base/child-process.ts";
 import { isKind, isSystemError, SkeinError } from "../base/errors.ts";
 import { readIfPresent, removeIfPresent } from "../base/files.ts";
@@ -25,6 +24,7 @@ const TICK_MS = SECOND;
 const QUIET_MS = 2 * SECOND;
 // Whoever asks whether a daemon is alive holds its lock for a moment.
 const LOCK_WAIT_MS = 200;
+const MOST_SPARE_BYTES = 24 * 1024 * 1024;
 
 /** Serves a store until it is stopped, idle, out of date or without its store. */
 export async function serve(store: LocalStore, env: Environment, findCommand: CommandFinder): Promise<void> {
@@ -73,6 +73,7 @@ class Daemon {
   #served = 0;
   #servedAt = Date.now();
   #tidiedAt = 0;
+  #leanBytes = process.memoryUsage.rss();
   #wake = (): void => {};
 
   constructor(store: string, socket: string, findCommand: CommandFinder) {
@@ -142,8 +143,20 @@ class Daemon {
     else if (quietFor > QUIET_MS && this.#tidiedAt <= this.#servedAt) {
       this.#tidiedAt = Date.now();
       await this.#checkouts.tidy();
-      collectGarbage();
+      await this.#releaseMemory();
     }
+  }
+
+  /** V8 would keep a large scan's garbage and the room for it. Collecting slows the next calls, so it is rare. */
+  async #releaseMemory(): Promise<void> {
+    if (!process.features.inspector || process.memoryUsage.rss() < this.#leanBytes + MOST_SPARE_BYTES) return;
+    // A session within this thread: it opens no port.
+    const session = new (process.getBuiltinModule("node:inspector/promises").Session)();
+    session.connect();
+    await session.post("HeapProfiler.collectGarbage");
+    await nextTurn();
+    session.disconnect();
+    this.#leanBytes = process.memoryUsage.rss();
   }
 
   /** A store that cannot be opened has no use for a daemon. */
@@ -186,17 +199,10 @@ class Daemon {
       pid: process.pid,
       startedAt: this.#startedAt,
       served: this.#served,
+      servedAt: this.#servedAt,
       checkouts: this.#checkouts.status,
     };
   }
-}
-
-/** V8 would keep a large scan's garbage for long. The flag is put back, since compiled bundles depend on it. */
-function collectGarbage(): void {
-  setFlagsFromString("--expose-gc");
-  const gc = runInNewContext("gc");
-  setFlagsFromString("--no-expose-gc");
-  gc();
 }
 
 function inJson(answer: (caller: Caller) => Promise<unknown>): Handler {

@@ -69,8 +69,9 @@ export class DirectoryDraft {
 
   /** Undefined for a directory with nothing to store, which Git does not record either. */
   async storeTree(writer: ObjectWriter): Promise<ObjectId | undefined> {
+    const idOf = this.stamps.ids();
     const entries = this.names
-      .map((name, row): TreeEntry => ({ name, mode: this.stamps.mode(row) as Mode, id: this.stamps.id(row) }))
+      .map((name, row): TreeEntry => ({ name, mode: this.stamps.mode(row) as Mode, id: idOf(row) }))
       .filter(({ mode }) => mode > 0);
     return entries.length === 0 ? undefined : writer.add("tree", encodeTree(entries));
   }

@@ -82,6 +82,12 @@ export class Stamps {
     return this.bytes.toString("hex", idOffset(row), idOffset(row) + ID_BYTES);
   }
 
+  /** Like `id`, for reading most rows. */
+  ids(): (row: number) => ObjectId {
+    const digits = this.bytes.toString("hex");
+    return (row) => digits.slice(2 * idOffset(row), 2 * (idOffset(row) + ID_BYTES));
+  }
+
   /** The change time is what catches a write that restores the size and the modification time. */
   vouchesFor(row: number, { ctimeMs, mtimeMs, size, ino }: Stats): boolean {
     return this.#matches(row * ROW_NUMBERS, ctimeMs, mtimeMs, size, ino);

@@ -1,8 +1,9 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { crc32 } from "node:zlib";
 import type { ObjectId } from "../../objects-format/object.ts";
-import { readIfPresent, removeIfPresent } from "../base/files.ts";
+import { replaceFile } from "../base/durable.ts";
+import { readIfPresent } from "../base/files.ts";
 import type { GitSettings } from "./git-settings.ts";
 import type { Listing } from "./listing.ts";
 import type { Skipped } from "./skipped.ts";
@@ -43,8 +44,7 @@ interface SavedCache {
 
 /** An absent, damaged or older cache is none. */
 export function loadStatCache(path: string): StatCache | undefined {
-  // A save may be between its last two steps.
-  const bytes = readIfPresent(path) ?? readIfPresent(`${path}.new`) ?? readIfPresent(path);
+  const bytes = readIfPresent(path);
   if (
     !bytes ||
     bytes.length < HEADER_BYTES ||
@@ -81,8 +81,5 @@ export function saveStatCache(path: string, { root, gitSettings }: StatCache): v
   bytes.writeUInt32BE(json.length + padding.length, 4);
   bytes.writeUInt32BE(crc32(bytes.subarray(4), CACHE_VERSION));
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.new`, bytes);
-  // Renaming over a file has ext4 write the new one to the disk first, which a cache does not need.
-  removeIfPresent(path);
-  renameSync(`${path}.new`, path);
+  replaceFile(path, bytes, { temporary: `${path}.new`, sync: false });
 }

@@ -63,7 +63,7 @@ export async function storeContent(
       if (size > STREAMING_BYTES)
         return await writer.addStream({ type: "blob", size }, readChunks(fd, 0, size));
       // One byte more than expected shows whether the file has grown since.
-      const body = readAt(fd, 0, size + 1);
+      const body = readAt(fd, 0, size + 1, size);
       if (body.length <= size || attempt === ATTEMPTS_ON_A_CHANGING_FILE)
         return await writer.add("blob", body);
     } catch (error) {

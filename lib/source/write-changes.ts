@@ -6,12 +6,14 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  rename,
   renameSync,
   rmdirSync,
   rmSync,
   type Stats,
   symlinkSync,
 } from "node:fs";
+import { promisify } from "node:util";
 import { decodeName } from "../../objects-format/name.ts";
 import { Mode } from "../../objects-format/tree.ts";
 import { asBuffer } from "../base/bytes.ts";
@@ -24,6 +26,9 @@ import type { LocalStore } from "../store/store.ts";
 import { checkChanges } from "./check-changes.ts";
 import { type FileChange, inverseOf } from "./tree-diff.ts";
 import type { FileVersion } from "./working-file.ts";
+
+// Replacing a file waits for the disk, so several are under way at once.
+const LANES = 16;
 
 /** Submodules are the user's own repositories: Skein records their commits and never moves them. */
 export function involvesSubmodule({ before, after }: FileChange): boolean {
@@ -82,16 +87,28 @@ function stageAndSwap(
         removeIfPresent(`${root}/${change.path}`);
         done.push(change);
       }
-      for (const [change, temporary] of staged) {
-        install(root, change, temporary);
+      await inLanes([...staged], async ([change, temporary]) => {
+        await install(root, change, temporary);
         staged.delete(change);
         done.push(change);
-      }
+      });
     } finally {
       for (const temporary of staged.values()) removeIfPresent(temporary);
       removeEmptiedDirectories(root, done);
     }
   });
+}
+
+/** Starts no more after a failure, and ends only when none is running. */
+async function inLanes<Item>(items: readonly Item[], action: (item: Item) => Promise<void>): Promise<void> {
+  const failures: unknown[] = [];
+  let next = 0;
+  const lane = async (): Promise<void> => {
+    while (next < items.length && failures.length === 0)
+      await action(items[next++]!).catch((error) => failures.push(error));
+  };
+  await Promise.all(Array.from({ length: LANES }, lane));
+  if (failures.length > 0) throw failures[0];
 }
 
 async function stage(
@@ -114,7 +131,8 @@ async function stage(
   }
 }
 
-function install(root: string, { path, before }: FileChange, temporary: string): void {
+/** A new name is taken at once, so that the next file sees it. */
+async function install(root: string, { path, before }: FileChange, temporary: string): Promise<void> {
   const target = osPath(`${root}/${path}`);
   if (!before) {
     makeParents(root, path);
@@ -124,7 +142,8 @@ function install(root: string, { path, before }: FileChange, temporary: string):
     else if (existing) throw collision(path);
   }
   try {
-    renameSync(temporary, target);
+    if (before) await promisify(rename)(temporary, target);
+    else renameSync(temporary, target);
   } catch (error) {
     if (!isSystemError(error, "EXDEV")) throw error;
     moveAcrossDevices(temporary, `${root}/${parentOf(path)}/.skein-incoming`, target);

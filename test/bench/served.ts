@@ -4,7 +4,7 @@ import { daemonStatus } from "../../lib/daemon/control.ts";
 
 /** Adds to a contender the check that the daemon of `store` ran its timed call, or that there is none. */
 export function checkingDaemon(contender, sandbox, store, isServed) {
-  let startedAt;
+  let startedAt = 0;
   return {
     ...contender,
     run(prepared) {

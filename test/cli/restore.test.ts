@@ -111,8 +111,8 @@ test("an unwritable file fails the restore with nothing changed", (sandbox) => {
 test("a write that fails midway is rolled back", (sandbox) => {
   const repo = sandbox.repository({ a: "1", m: "1", z: "1" });
   const snapshot = repo.ok("snapshot");
-  const failing = `const fs = require("fs"), rename = fs.renameSync;
-    fs.renameSync = (from, to) => rename(from, String(to).endsWith("/repo/m") ? "/nonexistent/m" : to);`;
+  const failing = `const fs = require("fs"), rename = fs.rename;
+    fs.rename = (from, to, done) => rename(from, String(to).endsWith("/repo/m") ? "/nonexistent/m" : to, done);`;
   const env = {
     NODE_OPTIONS: `--require ${sandbox.directory("preload", { "fail.cjs": failing }).path("fail.cjs")}`,
   };

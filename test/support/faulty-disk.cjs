@@ -4,6 +4,7 @@
 //   SKEIN_TEST_DISK=DIR       keeps in DIR what has been synced, for power-loss.ts
 //   SKEIN_TEST_NO_SYNC=REGEX  ignores the syncs of these paths, as if the code lacked them
 const fs = require("node:fs");
+const { callbackify } = require("node:util");
 
 const real = { ...fs };
 const { SKEIN_TEST_STORE: store, SKEIN_TEST_DISK: disk, SKEIN_TEST_NO_SYNC: noSync } = process.env;
@@ -68,5 +69,6 @@ if (store) {
       fs.fsyncSync(fd);
       callback(null);
     });
+  fs.rename = (from, to, callback) => callbackify(async () => fs.renameSync(from, to))(callback);
   process.on("exit", () => real.writeSync(2, `\ncalls: ${count}\n`));
 }

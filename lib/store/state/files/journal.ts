@@ -3,6 +3,7 @@ import { decodeValue } from "../../../../objects-format/cbor.ts";
 import {
   decodeFrame,
   encodeFrame,
+  frameEnd,
   isTornFrame,
   type JournalCommit,
 } from "../../../../objects-format/journal.ts";
@@ -30,7 +31,7 @@ export interface JournalPosition {
   segment: number;
   offset: number;
   cursor: number;
-  /** Absent when reading begins at a segment whose predecessor was not read. */
+  /** Absent when reading begins at a commit whose predecessor was not read. */
   digest?: Uint8Array;
 }
 
@@ -120,9 +121,17 @@ export class Journal {
     }
   }
 
-  /** The start of the segment that holds `cursor`. */
+  /** The commit that holds `cursor`, or one before it. Most readers want the latest, so it steps back from the end. */
   seek(cursor: number): JournalPosition {
     const segment = this.segments().findLast((first) => first <= cursor) ?? JOURNAL_START.segment;
+    const bytes = this.bytesOf(segment)!;
+    const offsets: number[] = [];
+    for (let at = frameEnd(bytes, 0); at !== undefined; at = frameEnd(bytes, at)) offsets.push(at);
+    for (let back = 2; back <= offsets.length; back *= 2) {
+      const offset = offsets.at(-back)!;
+      const commit = decodeFrame(bytes, offset, sha256)?.commit;
+      if (commit && commit.cursor <= cursor) return { segment, offset, cursor: commit.cursor };
+    }
     return { segment, offset: 0, cursor: segment };
   }
 

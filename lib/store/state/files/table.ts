@@ -4,7 +4,7 @@ import { compareNames } from "../../../../objects-format/name.ts";
 import { replaceFile } from "../../../base/durable.ts";
 import { listIfPresent, readIfPresent, removeIfPresent } from "../../../base/files.ts";
 import type { Bounds } from "../backend.ts";
-import { type Checksum, checksumFor } from "./checksums.ts";
+import { checksumOf, hasChecksum } from "./checksums.ts";
 import { type PageAddress, packPage, type StoredPage, unpackPage, type Value } from "./page.ts";
 
 const MOST_KEYS_IN_A_PAGE = 48;
@@ -46,7 +46,6 @@ export class Table<Mark> {
   /** The owner's note of how current the table is, saved with it. */
   mark: Mark | undefined;
   readonly #directory: string;
-  readonly #checksum: Checksum;
   readonly #stored: StoredRoot<Mark> | undefined;
   readonly #replaced: number[] = [];
   #top: Page;
@@ -54,8 +53,7 @@ export class Table<Mark> {
 
   /** Without `root`, an empty table that will replace whatever the directory holds. */
   constructor(directory: string, root?: Buffer) {
-    this.#checksum = checksumFor(directory);
-    if (root && (root.length <= 4 || root.readUInt32BE(0) !== this.#checksum(root.subarray(4)))) {
+    if (root && (root.length <= 4 || !hasChecksum(root.subarray(4), root.readUInt32BE(0)))) {
       throw new UnreadableTable(directory, ROOT);
     }
     this.#directory = directory;
@@ -106,7 +104,7 @@ export class Table<Mark> {
     const top = this.#toStored(this.#top);
     const body = encodeValue({ top, nextPage: this.#nextPage, replaced: this.#replaced, mark: this.mark });
     const root = Buffer.concat([Buffer.alloc(4), body]);
-    root.writeUInt32BE(this.#checksum(body));
+    root.writeUInt32BE(checksumOf(body, this.#directory));
     // One save late, which spares most readers of the previous root a retry.
     for (const page of this.#stored?.replaced ?? []) removeIfPresent(`${this.#directory}/${page}`);
     replaceFile(`${this.#directory}/${ROOT}`, root, {
@@ -166,7 +164,7 @@ export class Table<Mark> {
     if (!Array.isArray(value)) return value;
     const [number, checksum] = value;
     const bytes = readIfPresent(`${this.#directory}/${number}`);
-    if (!bytes || this.#checksum(bytes) !== checksum) throw new UnreadableTable(this.#directory, number);
+    if (!bytes || !hasChecksum(bytes, checksum)) throw new UnreadableTable(this.#directory, number);
     return bytes;
   }
 
@@ -196,7 +194,7 @@ export class Table<Mark> {
   #write(bytes: Uint8Array): PageAddress {
     const number = this.#nextPage++;
     writeFileSync(`${this.#directory}/${number}`, bytes);
-    return [number, this.#checksum(bytes)];
+    return [number, checksumOf(bytes, this.#directory)];
   }
 }
 
