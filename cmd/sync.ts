@@ -40,6 +40,9 @@ function printBundle(bundle: ImportedBundle, out: Output, heading: string): void
     "  ",
   );
   if (bundle.entries > 0) out.line(`  ${entries(bundle.entries)}, ${bundle.newEntries} new`);
+  if (bundle.attestations.length > 0) out.line(`  ${plural(bundle.attestations.length, "attestation")}`);
+  const { name, key } = bundle.signer ?? {};
+  if (key) out.line(name ? `Signed by ${name}, who is trusted.` : `Signed by ${key}; trust was not checked.`);
 }
 
 export default commandGroup({
@@ -56,6 +59,8 @@ export default commandGroup({
             "  ",
           );
           if (made.entries > 0) out.line(`  ${entries(made.entries)}`);
+          if (made.attestations > 0) out.line(`  ${plural(made.attestations, "attestation")}`);
+          if (made.signer) out.line(`Signed by ${made.signer}.`);
           if (made.prerequisites.length > 0)
             out.line(`The receiver must have ${listSome(made.prerequisites.map(shortId))}.`);
         }

@@ -1,7 +1,7 @@
 import { SkeinError } from "../base/errors.ts";
 import { displayPath, listSome, plainLine, quoted } from "../base/text.ts";
 import { type Attestation, signReceipt } from "../evidence/attestation.ts";
-import { fileAttestation, writeAttestation } from "../evidence/file-attestation.ts";
+import { fileAttestations, writeAttestations } from "../evidence/file-attestation.ts";
 import { isExempt, requiredCommands } from "../evidence/gate/coverage.ts";
 import { loadKey, type SigningKey } from "../evidence/keys.ts";
 import { matchesAny } from "../evidence/path-patterns.ts";
@@ -93,8 +93,8 @@ export async function attestHead(
         request.onRemark?.(`nobody knows how the last run of ${name} ended; --again repeats it`);
         break;
       }
-      const stored = await store.objects.write((writer) => writeAttestation(writer, attestation));
-      await store.state.transact((tx) => fileAttestation(tx, stored));
+      const stored = await store.objects.write((writer) => writeAttestations(writer, [attestation]));
+      await store.state.transact((tx) => fileAttestations(tx, stored));
       if (request.signal?.aborted) break;
     }
   }

@@ -24,7 +24,11 @@ export const CHOICE_OPTIONS = {
 } as const satisfies Fields;
 
 export function readAttestationFiles(files: readonly string[], caller: Pick<Caller, "read">): Attestation[] {
-  return files.flatMap((file) => readEnvelopeFile(caller.read(file), file, parseAttestation));
+  return files.flatMap((file) => {
+    const bytes = caller.read(file);
+    // What `attest run` writes for an exempt change.
+    return bytes.length === 0 ? [] : readEnvelopeFile(bytes, file, parseAttestation);
+  });
 }
 
 /** The one with this digest, or else each signer's newest for each check, oldest first. Never empty. */

@@ -10,26 +10,34 @@ export interface StoredAttestation {
   row: ReceiptRow;
 }
 
-/** Its row says who signed, and never that this store saw the run. */
-export async function writeAttestation(
+/** A row says who signed, and never that this store saw the run. */
+export async function writeAttestations(
   writer: ObjectWriter,
-  attestation: Attestation,
-): Promise<StoredAttestation> {
-  const { receipt, signers } = evidenceOf(attestation);
-  const envelope = new Link(await writer.add("blob", Buffer.from(attestation.text)));
-  return {
-    receipt,
-    row: { receipt: await receiptRecords.write(writer, receipt), isObserved: false, signers, envelope },
-  };
+  attestations: readonly Attestation[],
+): Promise<StoredAttestation[]> {
+  const stored: StoredAttestation[] = [];
+  for (const attestation of attestations) {
+    const { receipt, signers } = evidenceOf(attestation);
+    const envelope = new Link(await writer.add("blob", Buffer.from(attestation.text)));
+    const row = {
+      receipt: await receiptRecords.write(writer, receipt),
+      isObserved: false,
+      signers,
+      envelope,
+    };
+    stored.push({ receipt, row });
+  }
+  return stored;
 }
 
-/** False if it was filed before. */
-export async function fileAttestation(
-  tx: Transaction,
-  { receipt, row }: StoredAttestation,
-): Promise<boolean> {
-  const filed = await receiptRows.list(tx, [receipt.subject.tree!]);
-  if (filed.some(({ value }) => value.envelope?.id === row.envelope!.id)) return false;
-  await fileReceipt(tx, receipt, row);
-  return true;
+/** Files those that are not filed yet. */
+export async function fileAttestations(tx: Transaction, stored: readonly StoredAttestation[]): Promise<void> {
+  const filed = new Map<string, Set<string | undefined>>();
+  for (const { receipt, row } of stored) {
+    const tree = receipt.subject.tree!;
+    const ids =
+      filed.get(tree) ?? new Set((await receiptRows.list(tx, [tree])).map(({ value }) => value.envelope?.id));
+    if (!ids.has(row.envelope!.id)) await fileReceipt(tx, receipt, row);
+    filed.set(tree, ids.add(row.envelope!.id));
+  }
 }

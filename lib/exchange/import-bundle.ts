@@ -2,6 +2,9 @@ import { encodeValue } from "../../objects-format/cbor.ts";
 import type { ObjectId } from "../../objects-format/object.ts";
 import { sameBytes } from "../base/bytes.ts";
 import { isKind, SkeinError } from "../base/errors.ts";
+import type { Attestation } from "../evidence/attestation.ts";
+import { fileAttestations, writeAttestations } from "../evidence/file-attestation.ts";
+import type { TrustedKey } from "../evidence/policy.ts";
 import type { ActorId } from "../operation/actor.ts";
 import { adoptIdentityIfUnused, identitiesOf } from "../store/create-store.ts";
 import type { Chunks, ObjectReader } from "../store/objects/object-store.ts";
@@ -9,6 +12,8 @@ import { listRefs, stageRefUpdates } from "../store/refs.ts";
 import type { Transaction } from "../store/state/transaction.ts";
 import type { LocalStore } from "../store/store.ts";
 import { type ImportedRow, importedEntries } from "../timeline/entries.ts";
+import { type BundleSigner, signerOf } from "./bundle-signature.ts";
+import { incomingAttestations } from "./bundled-attestations.ts";
 import { type Age, type ImportedRef, localRefs, planRefs } from "./incoming-refs.ts";
 import { incomingTimeline } from "./incoming-timeline.ts";
 import { type CheckedBundle, readBundle } from "./read-bundle.ts";
@@ -27,6 +32,8 @@ export interface ImportOptions {
   force?: boolean;
   /** Checks everything, and changes nothing. */
   dryRun?: boolean;
+  /** Refuses a bundle that none of these signed. */
+  trusted?: readonly TrustedKey[] | undefined;
 }
 
 /** How the bundle's repository stands to the store's. `adopted`: the store was unused, and became a copy of it. */
@@ -38,6 +45,9 @@ export interface ImportedBundle {
   manifest: ObjectId | undefined;
   repository: string | undefined;
   kinship: Kinship;
+  signer: BundleSigner | undefined;
+  /** The blobs that hold their envelopes. */
+  attestations: ObjectId[];
   refs: ImportedRef[];
   prerequisites: ObjectId[];
   /** How many timeline entries it has, and how many of those are new here. */
@@ -53,6 +63,8 @@ interface Plan {
   age: Age;
   refs: ImportedRef[];
   rows: [number, ImportedRow][];
+  signer: BundleSigner | undefined;
+  attestations: Attestation[];
 }
 
 /** Objects first, and then one transaction: a run that is killed between the two is simply run again. */
@@ -76,7 +88,16 @@ export async function importBundle(
       };
     },
   });
-  return dryRun ? rehearsal : store.state.transact((tx) => stage(tx, plan, options));
+  if (dryRun) return rehearsal;
+  const stored =
+    plan.attestations.length === 0
+      ? []
+      : await store.objects.write((writer) => writeAttestations(writer, plan.attestations));
+  return store.state.transact(async (tx) => {
+    const imported = await stage(tx, plan, options);
+    await fileAttestations(tx, stored);
+    return imported;
+  });
 }
 
 async function planImport(
@@ -84,8 +105,9 @@ async function planImport(
   objects: ObjectReader,
   bundle: CheckedBundle,
   sender: string,
-  { force }: ImportOptions,
+  { force, trusted }: ImportOptions,
 ): Promise<Plan> {
+  const signer = await signerOf(objects, bundle, trusted);
   const { manifest } = bundle;
   const { known, current } = await state.read(async (reader) => ({
     known: await senders.get(reader, [sender]),
@@ -100,6 +122,8 @@ async function planImport(
     age,
     refs,
     rows: await incomingTimeline(objects, manifest?.timeline ?? [], sender),
+    signer,
+    attestations: await incomingAttestations(objects, manifest?.attestations ?? []),
   };
 }
 
@@ -117,7 +141,8 @@ async function stage(tx: Transaction, plan: Plan, options: ImportOptions): Promi
     tx.emit({ type: "imported", sender, manifest: manifest?.id, entries: newEntries, actor: options.actor });
   }
   const origin = { sender, manifest: manifest?.id, repository: manifest?.repository, kinship };
-  return { ...origin, refs, prerequisites, entries: rows.length, newEntries, objects, bytes };
+  const vouched = { signer: plan.signer, attestations: manifest?.attestations?.map(({ id }) => id) ?? [] };
+  return { ...origin, ...vouched, refs, prerequisites, entries: rows.length, newEntries, objects, bytes };
 }
 
 /** A bundle's claims prove nothing; these checks catch the wrong file, and two people with one name. */

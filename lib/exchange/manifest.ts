@@ -15,7 +15,7 @@ import { SENDER_NAME } from "./senders.ts";
 
 /** The last ref of a bundle that Skein made. */
 export const CARRIER_REF = "refs/skein/carrier";
-const MANIFEST_NAME = "skein-manifest";
+export const MANIFEST_NAME = "skein-manifest";
 
 export const countSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const idSchema = v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/));
@@ -34,6 +34,7 @@ const manifestSchema = v.object({
   prerequisites: v.array(idSchema),
   refs: v.array(v.object({ name: v.string(), id: idSchema })),
   timeline: v.array(v.object({ sequence: countSchema, entry: linkSchema, isUndone: v.boolean() })),
+  attestations: v.optional(v.array(linkSchema)),
 });
 
 /** Repeats the header, which the pack's checksum does not cover, so that its id stands for the whole bundle. */

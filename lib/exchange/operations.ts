@@ -4,6 +4,9 @@ import { startsLikeBundle } from "../../objects-format/bundle.ts";
 import { isKind, isSystemError, SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
 import { parseSize } from "../base/units.ts";
+import { KEY_OPTION, loadKey } from "../evidence/keys.ts";
+import { SIGNER_OPTION } from "../evidence/signatures.ts";
+import { trustedKeys } from "../evidence/trust.ts";
 import type { Input } from "../operation/fields.ts";
 import { operation } from "../operation/operation.ts";
 import { createStore } from "../store/create-store.ts";
@@ -39,12 +42,17 @@ export const syncBundle = operation({
     allCheckouts: { type: "boolean", help: "add every checkout's timeline" },
     prompts: { type: "boolean", help: "add prompts and snapshot messages" },
     ignored: { type: "boolean", help: "add the stored content of ignored files" },
+    sign: { type: "boolean", help: "sign it with your key" },
+    key: KEY_OPTION,
   },
-  async run(context: Context, { output, for: requestFile, ...options }) {
+  async run(context: Context, { output, for: requestFile, sign, key, ...options }) {
+    const signer = sign || key !== undefined ? loadKey(context, key) : undefined;
     const request = requestFile === undefined ? undefined : parseRequest(readSmall(context, requestFile));
     const mode = options.prompts || options.ignored ? 0o600 : 0o666;
     const kind = { what: "a bundle", mode, recognises: startsLikeBundle };
-    return writeTo(context, output, kind, (write) => writeBundle(context, { ...options, request }, write));
+    return writeTo(context, output, kind, (write) =>
+      writeBundle(context, { ...options, request, signer }, write),
+    );
   },
 });
 
@@ -54,6 +62,8 @@ const READ_FIELDS = {
   unrelated: { type: "boolean", help: "accept a bundle of another repository" },
   force: { type: "boolean", help: "take its refs even where a later bundle has moved them" },
   maxSize: { type: "string", value: "SIZE", help: "refuse a larger bundle; by default sync.maxSize" },
+  requireSignature: { type: "boolean", help: "refuse it unless one of the policy's issuers signed it" },
+  signer: SIGNER_OPTION,
 } as const;
 
 export const syncImport = operation({
@@ -111,7 +121,7 @@ export const syncRequest = operation({
 function read(
   context: Context,
   store: LocalStore,
-  { file, maxSize, ...options }: Input<typeof READ_FIELDS>,
+  { file, maxSize, requireSignature, signer, ...options }: Input<typeof READ_FIELDS>,
   dryRun: boolean,
 ): Promise<ImportedBundle> {
   const maxBytes = maxSize === undefined ? store.settings.get("sync.maxSize") : parseSize(maxSize);
@@ -119,7 +129,17 @@ function read(
     throw new SkeinError("usage", `--max-size must be a size such as 500m or 2g, not ${quoted(maxSize!)}`);
   const chunks = chunksOf(context, file, maxBytes, () => tooLarge(maxBytes));
   const fallbackName = senderNameFrom(parse(file).name);
-  return importBundle(store, chunks, { ...options, actor: context.actor, fallbackName, maxBytes, dryRun });
+  const isRequired =
+    requireSignature || signer.length > 0 || store.settings.get("sync.requireSignature") === "true";
+  const trusted = isRequired ? trustedKeys(context.checkout, signer) : undefined;
+  return importBundle(store, chunks, {
+    ...options,
+    trusted,
+    actor: context.actor,
+    fallbackName,
+    maxBytes,
+    dryRun,
+  });
 }
 
 function optionalStore(context: Context): { store: LocalStore | undefined; isWritable: boolean } {

@@ -1,4 +1,5 @@
 import { encodeBundleHeader } from "../../objects-format/bundle.ts";
+import type { Signer } from "../../objects-format/ed25519.ts";
 import type { ObjectId } from "../../objects-format/object.ts";
 import { SkeinError } from "../base/errors.ts";
 import type { OperationContext } from "../operation/operation.ts";
@@ -10,6 +11,8 @@ import { buildPack, type PackItem } from "../store/packing/build-pack.ts";
 import { StoredEntries } from "../store/packing/stored-entries.ts";
 import { type Edge, Reach } from "../store/reach.ts";
 import type { Ref } from "../store/refs.ts";
+import { sealBundle } from "./bundle-signature.ts";
+import { outgoingAttestations } from "./bundled-attestations.ts";
 import { CommonGround } from "./common-ground.ts";
 import { CARRIER_REF, manifestRecords, writeCarrier } from "./manifest.ts";
 import { commitsAmong, type Request } from "./negotiate.ts";
@@ -37,6 +40,7 @@ export interface BundleOptions {
   allCheckouts?: boolean;
   prompts?: boolean;
   ignored?: boolean;
+  signer?: Signer | undefined;
 }
 
 export interface WrittenBundle {
@@ -45,6 +49,9 @@ export interface WrittenBundle {
   refs: Ref[];
   prerequisites: ObjectId[];
   entries: number;
+  attestations: number;
+  /** The public key that signed it. */
+  signer: string | undefined;
   objects: number;
   bytes: number;
   /** The paths whose content was kept back. */
@@ -87,7 +94,8 @@ export async function writeBundle(
   ];
   const ground = await CommonGround.between(objects, tips, had);
   const header = { prerequisites: [...ground.prerequisites], refs: withHead(refs) };
-  const facts = { repository, copy, sender, cursor, timeline: timeline.entries };
+  const attestations = await outgoingAttestations(store.state, objects, tips);
+  const facts = { repository, copy, sender, cursor, timeline: timeline.entries, attestations };
   const manifest = (await manifestRecords.write(objects, { ...facts, ...header })).id;
 
   const named = new Set([...refs.map(({ id }) => id), manifest]);
@@ -100,11 +108,13 @@ export async function writeBundle(
   const reach = new Reach(objects, { skips });
   const { found } = await reach.add(Array.from(named, (id) => ({ id, path: "", root: id })));
   if (!ignored) await refuseIgnoredContent(objects, rows, (id) => found.has(id));
-  const carrier = await writeCarrier(
+  const unsealed = await writeCarrier(
     objects,
     manifest,
     [...linked].flatMap((id) => found.get(id) ?? []),
   );
+  const { signer } = options;
+  const carrier = signer ? await sealBundle(objects, { manifest, carrier: unsealed }, signer) : unsealed;
   await reach.add([{ id: carrier, type: "commit", path: "", root: carrier }]);
 
   let bytes = 0;
@@ -123,7 +133,8 @@ export async function writeBundle(
     stored?.close();
   }
   const { entries, withheld } = timeline;
-  return { manifest, sender, ...header, refs, entries: entries.length, objects: found.size, bytes, withheld };
+  const counts = { entries: entries.length, attestations: attestations.length, objects: found.size, bytes };
+  return { manifest, sender, signer: signer?.publicKey, ...header, refs, ...counts, withheld };
 }
 
 function wantsTimeline({ timeline, allCheckouts }: BundleOptions): boolean {

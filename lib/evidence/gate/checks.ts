@@ -74,12 +74,14 @@ function decide(check: RequiredCheck, question: CheckQuestion): Finding {
     : newest;
 }
 
-/** By the time that the receipt itself gives, so reposting changes nothing. In a tie, a pass yields. */
+/** By the time that the receipt itself gives, so reposting changes nothing. In a tie a pass yields, and a renewal wins. */
 function newestFirst(left: Evidence, right: Evidence): number {
+  const expiry = ({ receipt }: Evidence): number => receipt.expiresAt ?? Number.MAX_SAFE_INTEGER;
   const hasPassed = ({ receipt }: Evidence): number => Number(receipt.outcome === "passed");
   return (
     right.receipt.finishedAt - left.receipt.finishedAt ||
     hasPassed(left) - hasPassed(right) ||
+    expiry(right) - expiry(left) ||
     Number(left.id < right.id) - Number(left.id > right.id)
   );
 }
