@@ -50,6 +50,7 @@ const run = command({
     key: KEY_OPTION,
     expiresIn: { type: "duration", help: "make the attestations lapse after this time" },
     again: { type: "boolean", help: "run even though an earlier run could stand" },
+    quiet: { type: "boolean", short: "q", help: "do not show the commands' output" },
   },
   run: async (context) => (await import("../lib/cli/attest-run.ts")).runAndSign(context, context.options),
 });

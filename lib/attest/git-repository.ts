@@ -21,7 +21,7 @@ export class GitRepository {
 
   attempt(args: readonly string[], input?: string): RunResult {
     // A replacement ref could put any policy or any files behind an id.
-    const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1", GIT_OPTIONAL_LOCKS: "0" };
+    const env = { ...this.env, GIT_NO_REPLACE_OBJECTS: "1", GIT_GRAFT_FILE: "", GIT_OPTIONAL_LOCKS: "0" };
     return runProgram("git", args, { cwd: this.directory, env, input });
   }
 

@@ -3,8 +3,11 @@ import { attestationLines } from "../attest/attestation-text.ts";
 import { SkeinError } from "../base/errors.ts";
 import { checkOutputPlace, type OutputKind, writeOutputFile } from "../base/output-file.ts";
 import { STATUS_EXIT_CODES } from "../evidence/gate/verdict.ts";
+import { hasStore } from "../setup/place.ts";
+import { asCaller } from "./caller.ts";
 import type { CommandContext } from "./command.ts";
 import { printHeadVerdict } from "./print/attest.ts";
+import { whileRunning } from "./running.ts";
 
 const ATTESTATIONS: OutputKind = {
   what: "a file of attestations",
@@ -13,22 +16,19 @@ const ATTESTATIONS: OutputKind = {
 };
 
 export async function runAndSign(
-  context: Omit<CommandContext, "options">,
-  request: AttestRequest,
+  context: CommandContext,
+  request: AttestRequest & { quiet: boolean },
 ): Promise<number> {
-  const { out, caller } = context;
+  const { out, location } = context;
   const { output } = request;
   if (output === "-" && out.isJson) throw new SkeinError("usage", "-o - and --json cannot be used together");
   if (output && output !== "-") checkOutputPlace(output, ATTESTATIONS);
-  const controller = new AbortController();
-  process.once("SIGINT", () => controller.abort());
-  const { attested, verdict } = await attestHead(context, {
-    ...request,
-    signal: controller.signal,
-    onStart: ({ argv }) => out.note(`$ ${argv.join(" ")}`),
-    onOutput: (chunk) => void caller.write(2, chunk),
-    onRemark: (text) => out.note(text),
-  });
+  const attest = (): ReturnType<typeof attestHead> =>
+    whileRunning(context, request.quiet, (listeners) => attestHead(context, { ...request, ...listeners }));
+  // Without a store there is no session to act as.
+  const { attested, verdict } = await (hasStore(location.storeDirectory)
+    ? asCaller(context, "attest run", attest)
+    : attest());
 
   const lines = attestationLines(attested.map(({ attestation }) => attestation));
   if (output === "-") out.write(lines);
@@ -52,6 +52,8 @@ export async function runAndSign(
         `Signed ${digest.slice(0, 12)}: ${check} ${outcome}${isReused ? ", in an earlier run on the same files" : ""}`,
       );
     printHeadVerdict(out, verdict);
+    for (const { outcome, receipt } of attestations)
+      if (outcome !== "passed") out.line(`\`skein receipt show ${receipt.slice(0, 12)}\` prints the output.`);
     if (attestations.length > 0 && !output)
       out.line(
         "`skein attest post` puts it on a pull request, and `skein attest push` in the remote's notes.",

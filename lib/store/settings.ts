@@ -45,7 +45,6 @@ export const SETTINGS = {
   "snapshot.maxFileSize": size("100m"),
   "sync.maxSize": size("32g"),
   "sync.name": text("a name"),
-  "sync.name": { default: "", expects: "a name", parse: (text: string): string | undefined => text },
   "sync.requireSignature": choice("false", "true"),
 };
 
