@@ -28,7 +28,12 @@ const init = command({
   name: "attest init",
   summary: "Write a recipe, a policy that trusts your key, and a CI workflow",
   options: {
-    ci: { type: "choice", choices: ["github", "gitlab", "pre-receive", "none"], help: "where to verify" },
+    ci: {
+      type: "choice",
+      choices: ["github", "gitlab", "pre-receive", "none"],
+      value: "WHERE",
+      help: "where to verify",
+    },
     key: KEY_OPTION,
     name: { type: "string", value: "NAME", help: "whose key it is; by default Git's user.email" },
     command: { type: "string", positional: "after-dashes", list: true, help: "the test command" },
