@@ -6,6 +6,7 @@ import { GitRepository } from "../lib/attest/git-repository.ts";
 import { judgeHead } from "../lib/attest/judge-head.ts";
 import { NOTES_REF } from "../lib/attest/notes.ts";
 import { SkeinError } from "../lib/base/errors.ts";
+import { postCommand, reconcileCommand } from "../lib/cli/attest-forge.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
 import { printHeadVerdict, printSetUp } from "../lib/cli/print/attest.ts";
 import { STATUS_EXIT_CODES } from "../lib/evidence/gate/verdict.ts";
@@ -140,5 +141,5 @@ export default commandGroup({
   name: "attest",
   summary: "Sign the outcome of checks, so that CI need only verify it",
   audience: "everyday",
-  subcommands: [init, run, show, verify, push, fetch],
+  subcommands: [init, run, show, verify, push, fetch, postCommand, reconcileCommand],
 });

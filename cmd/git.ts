@@ -1,5 +1,6 @@
 import { plural } from "../lib/base/text.ts";
 import { commandGroup } from "../lib/cli/command.ts";
+import { ATTACHED_COMMANDS } from "../lib/cli/git-attached.ts";
 import { operationCommand } from "../lib/cli/operation-command.ts";
 import { warnSkipped } from "../lib/cli/print/skipped.ts";
 import { gitExport } from "../lib/git/history/export.ts";
@@ -33,5 +34,6 @@ export default commandGroup({
         out.line(commit);
       },
     }),
+    ...ATTACHED_COMMANDS,
   ],
 });

@@ -30,6 +30,11 @@ export {
   syncVerify,
 } from "./exchange/operations.ts";
 export { type BundleOptions, type WrittenBundle, writeBundle } from "./exchange/write-bundle.ts";
+export { gitAttach, gitDetach } from "./git/attached/attach.ts";
+export { gitPublish } from "./git/attached/publish.ts";
+export { gitRecover } from "./git/attached/recover.ts";
+export { gitRefresh } from "./git/attached/refresh.ts";
+export { type AttachmentView, gitStatus } from "./git/attached/status.ts";
 export { type GitExport, gitExport } from "./git/history/export.ts";
 export { type GitImport, gitImport } from "./git/history/import.ts";
 export { gitSnapshot } from "./git/snapshot.ts";

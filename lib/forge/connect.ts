@@ -1,22 +1,13 @@
 import type { Environment } from "../base/child-process.ts";
 import { SkeinError } from "../base/errors.ts";
-import type { Fields, Input } from "../operation/fields.ts";
 import type { GitCheckout } from "../source/git-checkout.ts";
+import type { ForgeChoices } from "./fields.ts";
 import { FORGE_KINDS, type Forge, type ForgeAddress, type ForgeKind } from "./forge.ts";
 import type { HttpRemote } from "./git-client.ts";
 import { GitHub } from "./github.ts";
 import { GitLab } from "./gitlab.ts";
-import { readToken, TOKEN_FIELDS, type TokenSource } from "./token.ts";
+import { readToken, type TokenSource } from "./token.ts";
 import { httpUrl } from "./transport.ts";
-
-export const FORGE_FIELDS = {
-  forge: { type: "choice", choices: FORGE_KINDS, help: "the kind of forge, if its address does not tell" },
-  apiUrl: { type: "string", value: "URL", help: "the root of the forge's API" },
-  project: { type: "string", value: "OWNER/NAME", help: "the repository's name on the forge" },
-  ...TOKEN_FIELDS,
-} as const satisfies Fields;
-
-export type ForgeChoices = Partial<Input<typeof FORGE_FIELDS>>;
 
 const VENDORS = {
   github: {
@@ -99,17 +90,20 @@ function webUrlOf(kind: ForgeKind, apiUrl: string): string {
   return apiUrl.replace(/^https:\/\/api\.(?=(github|[\w-]+\.ghe)\.com$)/, "https://");
 }
 
+/** The same repository for Git. Its address follows from the API's, so that the token has one owner. */
+export function gitPlaceOf({ kind, apiUrl, project }: ForgeAddress): { url: string; username: string } {
+  return { url: `${webUrlOf(kind, apiUrl)}/${project}.git`, username: VENDORS[kind].username };
+}
+
 export interface Connection {
   forge: Forge;
-  /** The same repository for Git. Its address follows from the API's, so that the token has one owner. */
   remote: HttpRemote;
 }
 
 /** The vendors' usual variables hold tokens for the vendors' own servers, and are sent to no other. */
 export function connectForge(address: ForgeAddress, source: TokenSource, env: Environment): Connection {
-  const { kind, apiUrl, project } = address;
-  const { username, variables } = VENDORS[kind];
-  const usual = apiUrl === VENDORS[kind].apiUrl ? variables : [];
+  const { kind, apiUrl } = address;
+  const usual = apiUrl === VENDORS[kind].apiUrl ? VENDORS[kind].variables : [];
   const token = readToken(env, source, usual);
   if (!token)
     throw new SkeinError("usage", `there is no token for ${apiUrl}`, {
@@ -117,6 +111,6 @@ export function connectForge(address: ForgeAddress, source: TokenSource, env: En
     });
   return {
     forge: new (kind === "github" ? GitHub : GitLab)(address, { token, env }),
-    remote: { url: `${webUrlOf(kind, apiUrl)}/${project}.git`, username, token, env },
+    remote: { ...gitPlaceOf(address), token, env },
   };
 }

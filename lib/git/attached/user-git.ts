@@ -1,0 +1,130 @@
+import { type ErrorKind, SkeinError } from "../../base/errors.ts";
+import { plainLine } from "../../base/text.ts";
+import { type LeasedPush, leaseLost } from "../../forge/git-push.ts";
+import type { GitId } from "../../source/git-checkout.ts";
+import { BRANCHES } from "../../store/refs.ts";
+import type { GitRepository } from "../repository.ts";
+
+export interface RemoteBranches {
+  defaultBranch: string | undefined;
+  /** Of those asked for that exist. */
+  tips: Map<string, GitId>;
+}
+
+export interface RemoteLink {
+  list(branches: readonly string[]): Promise<RemoteBranches>;
+  fetch(commits: readonly GitId[]): Promise<void>;
+  /** Fails as `stale` if the branch is not as expected, and as `pending` if the outcome is unknown. */
+  push(push: LeasedPush, skipsHook: boolean): Promise<void>;
+}
+
+/** A remote with no refspec, so that Git moves no tracking ref to a commit that the repository lacks. */
+const ALIAS = "skein-attached";
+const COPIED_SETTINGS = ["proxy", "proxyauthmethod", "receivepack", "uploadpack", "vcs"];
+const NEVER_SENT =
+  /Authentication failed|could not read (Username|Password)|Permission denied|error: 40[134]\b/;
+const CUT_OFF = /^fatal:|RPC failed|hung up|remote failure/m;
+
+/** Reaches a remote as the user's own `git` does: over SSH, with credential helpers, proxies and hooks. */
+export class UserGit implements RemoteLink {
+  readonly #git: GitRepository;
+  readonly #remote: string;
+  readonly #objects: string;
+
+  /** What is fetched goes to the directory `objects`, where what is pushed is found too. */
+  constructor(git: GitRepository, remote: string, url: string, objects: string) {
+    const settings = git.settings();
+    const copied = COPIED_SETTINGS.map((name) => [name, settings.get(`remote.${remote}.${name}`)]);
+    // In variables, since the address may hold a password.
+    const first = Number(git.env.GIT_CONFIG_COUNT ?? 0);
+    const entries = [["url", url], ["pushurl", url], ...copied].filter(([, value]) => value);
+    const variables = entries.flatMap(([name, value], at) => [
+      [`GIT_CONFIG_KEY_${first + at}`, `remote.${ALIAS}.${name}`],
+      [`GIT_CONFIG_VALUE_${first + at}`, value],
+    ]);
+    const count = String(first + entries.length);
+    this.#git = git.with({
+      env: { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: count, LANGUAGE: "en" },
+    });
+    this.#remote = remote;
+    this.#objects = objects;
+  }
+
+  async list(branches: readonly string[]): Promise<RemoteBranches> {
+    const listing = this.#run([
+      "ls-remote",
+      "--symref",
+      ALIAS,
+      "HEAD",
+      ...branches.map((name) => BRANCHES + name),
+    ]);
+    const rows = listing.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm);
+    return {
+      defaultBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1],
+      tips: new Map(Array.from(rows, ([, id, name]) => [name!, id!])),
+    };
+  }
+
+  async fetch(commits: readonly GitId[]): Promise<void> {
+    const quietly = ["--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules"];
+    this.#run([
+      "fetch",
+      "--quiet",
+      ...quietly,
+      "--no-auto-maintenance",
+      "--no-write-commit-graph",
+      ALIAS,
+      ...commits,
+    ]);
+  }
+
+  async push({ branch, commit, expected }: LeasedPush, skipsHook: boolean): Promise<void> {
+    const ref = BRANCHES + branch;
+    const flags = [
+      "--porcelain",
+      "--no-follow-tags",
+      "--recurse-submodules=no",
+      ...(skipsHook ? ["--no-verify"] : []),
+    ];
+    const lease = `--force-with-lease=${ref}:${expected ?? ""}`;
+    const { status, stdout, stderr } = this.#reading().attempt([
+      "push",
+      ...flags,
+      lease,
+      ALIAS,
+      `${commit}:${ref}`,
+    ]);
+    if (status === 0) return;
+    const [, verdict] = /^!\t\S+\t(\[(?:remote )?rejected\].*)/m.exec(stdout.toString()) ?? [];
+    if (verdict?.includes("stale info")) throw leaseLost(branch);
+    const isStopped = verdict || (stderr.includes("failed to push") && !CUT_OFF.test(stderr + stdout));
+    throw this.#failure(
+      isStopped ? "refused" : NEVER_SENT.test(stderr) ? "git" : "pending",
+      "push",
+      `${verdict ?? ""} ${stderr}`,
+    );
+  }
+
+  /** LFS keeps content outside Git's objects, and the hook that would send it may not run. */
+  pushLargeFiles(commit: GitId): void {
+    const { status, stderr } = this.#reading().attempt(["lfs", "push", this.#remote, commit]);
+    if (status !== 0) throw this.#failure("git", "lfs push", stderr);
+  }
+
+  /** A hook may write objects and point refs at them, so it must write to the repository itself. */
+  #reading(): GitRepository {
+    const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(this.#objects) };
+    return this.#git.with({ env });
+  }
+
+  #run(args: string[]): string {
+    const { status, stdout, stderr } = this.#git.writingTo(this.#objects).attempt(args);
+    if (status !== 0) throw this.#failure("git", args[0]!, stderr);
+    return stdout.toString();
+  }
+
+  #failure(kind: ErrorKind, verb: string, said: string): SkeinError {
+    const text = plainLine(said.replace(/:\/\/[^/\s]*@/g, "://"), 600);
+    return new SkeinError(kind, `git ${verb} failed for ${plainLine(this.#remote)}: ${text}`);
+  }
+}
