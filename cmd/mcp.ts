@@ -13,12 +13,17 @@ export default command({
       help: "where the agent works; by default the current directory",
     },
     leases: { type: "boolean", help: "also offer the tools for named leases" },
+    promises: { type: "boolean", help: "also offer the tools for promises" },
     allowWrites: { type: "boolean", help: "also offer restore and undo, which write the working files" },
   },
-  run({ options: { directory, leases, allowWrites }, out, cwd, env, dataDirectory, actor }) {
+  run({ options: { directory, leases, promises, allowWrites }, out, cwd, env, dataDirectory, actor }) {
     return serveMcp(
       { cwd: directory ?? cwd, env, dataDirectory, actor: actor === PERSON ? undefined : actor },
-      [leases ? "leases" : undefined, allowWrites ? "allow-writes" : undefined],
+      [
+        leases ? "leases" : undefined,
+        promises ? "promises" : undefined,
+        allowWrites ? "allow-writes" : undefined,
+      ],
       (error) => out.note(`skein: ${error.message}`),
     );
   },

@@ -21,7 +21,7 @@ export default commandGroup({
           evidence.map((each) => [
             out.paint("yellow", shortId(each.id)),
             `${formatDuration(Date.now() - each.receipt.finishedAt)} ago`,
-            out.paint("cyan", plainLine(actorLabel(each.receipt.actor))),
+            out.paint("cyan", plainLine(actorLabel(each.filedBy ?? each.receipt.actor))),
             originOf(each),
             plainLine(each.receipt.check),
             describeOutcome(out, each.receipt),
@@ -32,7 +32,8 @@ export default commandGroup({
     operationCommand(showReceipt, {
       print(shown, out) {
         const { id, receipt, logs } = shown;
-        const { check, recipe, runner, subject, actor, finishedAt } = receipt;
+        const { check, recipe, runner, subject, finishedAt } = receipt;
+        const actor = shown.filedBy ?? receipt.actor;
         const facts = { check, recipe, runner, tree: subject.tree, commit: subject.gitCommit, actor };
         out.table([
           ["receipt", out.paint("yellow", id)],

@@ -3,7 +3,7 @@ import { SkeinError } from "../lib/base/errors.ts";
 import { displayPath } from "../lib/base/text.ts";
 import { asCaller } from "../lib/cli/caller.ts";
 import { type CommandContext, command } from "../lib/cli/command.ts";
-import { commandLine, printRun, whileRunning } from "../lib/cli/running.ts";
+import { commandLine, printRun, RUN_OPTIONS, whileRunning } from "../lib/cli/running.ts";
 import { DEFAULT_RECIPE, findRecipe } from "../lib/evidence/find-recipe.ts";
 import { TREE_FIELD } from "../lib/evidence/receipt-operations.ts";
 import { RECIPE, type Recipe, recipeDigest } from "../lib/evidence/recipe.ts";
@@ -23,13 +23,9 @@ export default command({
     file: { type: "file", short: "f", help: "read the recipe from this file, or - for standard input" },
     tree: TREE_FIELD,
     only: { type: "string", list: true, value: "ID", help: "run only this command of the recipe" },
-    again: {
-      type: "boolean",
-      help: "run even if a receipt could be reused, or the last run's end is unknown",
-    },
+    ...RUN_OPTIONS,
     copy: { type: "boolean", help: "run afresh on a copy, even if the checkout holds the tree" },
     dryRun: { type: "boolean", short: "n", help: "print the recipe's digest and commands, and run nothing" },
-    quiet: { type: "boolean", short: "q", help: "do not show the commands' output" },
   },
   async run(context) {
     const { options, out } = context;

@@ -18,7 +18,8 @@ export { status } from "./coordination/status.ts";
 export { listTimeline, showEntry } from "./evidence/checked-timeline.ts";
 export { type DetectedRecipe, detectRecipe } from "./evidence/detect-recipe.ts";
 export { judgeTree } from "./evidence/judge-tree.ts";
-export { addReceipt, listReceipts, showReceipt } from "./evidence/receipt-operations.ts";
+export { addReceipt } from "./evidence/receipt-filing.ts";
+export { listReceipts, showReceipt } from "./evidence/receipt-operations.ts";
 export { type RunRequest, type RunResult, runRecipe } from "./evidence/run/run-recipe.ts";
 export { type ImportedBundle, type ImportOptions, importBundle } from "./exchange/import-bundle.ts";
 export { forgetSender, listSenders } from "./exchange/list-senders.ts";
@@ -79,6 +80,18 @@ export type { EntryView, TurnView } from "./timeline/list.ts";
 export { restore } from "./timeline/restore.ts";
 export { snapshot } from "./timeline/snapshot.ts";
 export { undo } from "./timeline/undo.ts";
+export { listPromises, promiseHistory, showPromise } from "./work/promises/browse.ts";
+export { checkPromises } from "./work/promises/check.ts";
+export { createPromise, proposePromise } from "./work/promises/create.ts";
+export { reportOnPromise } from "./work/promises/reports.ts";
+export {
+  adoptPromise,
+  amendPromise,
+  recoverPromise,
+  retirePromise,
+  transferPromise,
+} from "./work/promises/revise.ts";
+export { promiseStatus } from "./work/promises/status.ts";
 export { type Checkpoint, checkpoint } from "./workspace/checkpoint.ts";
 export { createWorkspace } from "./workspace/create.ts";
 export { expandWorkspace } from "./workspace/expand.ts";

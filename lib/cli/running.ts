@@ -7,6 +7,11 @@ import type { CommandContext } from "./command.ts";
 import type { Output } from "./output.ts";
 import { describeOutcome, printCommands } from "./print/receipt.ts";
 
+export const RUN_OPTIONS = {
+  again: { type: "boolean", help: "run even if a receipt could be reused, or the last run's end is unknown" },
+  quiet: { type: "boolean", short: "q", help: "do not show the commands' output" },
+} as const;
+
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /**

@@ -15,6 +15,8 @@ export interface Criterion {
   text: string;
   /** The name of a recipe whose pass shows that it holds. */
   recipe?: string | undefined;
+  /** That recipe as it was when it was named, so that editing its file cannot make the criterion hold. */
+  pinned?: Link | undefined;
 }
 
 /** The part of a contract that an amendment can change. */
@@ -23,6 +25,8 @@ export interface Terms {
   criteria: Criterion[];
   constraints: string[];
   paths: string[];
+  /** For a contract that only one person may amend. */
+  steward?: ActorId | undefined;
 }
 
 /** One version of a request. Each links the one before, so the newest id vouches for them all. */
@@ -56,8 +60,17 @@ export function writeContract(
   terms: Partial<Terms>,
   authorship: Authorship,
 ): Promise<Link> {
-  const { commitment = request, criteria = [], constraints = [], paths = [] } = terms;
-  return store(objects, { request, commitment, criteria, constraints, paths, number: 1, ...authorship });
+  const { commitment = request, criteria = [], constraints = [], paths = [], steward } = terms;
+  return store(objects, {
+    request,
+    commitment,
+    criteria,
+    constraints,
+    paths,
+    steward,
+    number: 1,
+    ...authorship,
+  });
 }
 
 /** Stores the next version. Whoever holds the contract then moves their key to it, expecting `current`. */
@@ -74,13 +87,14 @@ export async function amendContract(
   }
   const old = await contractRecords.read(objects, current);
   const { commitment = old.commitment, criteria = old.criteria } = changes;
-  const { constraints = old.constraints, paths = old.paths } = changes;
+  const { constraints = old.constraints, paths = old.paths, steward = old.steward } = changes;
   return store(objects, {
     request: old.request,
     commitment,
     criteria,
     constraints,
     paths,
+    steward,
     number: old.number + 1,
     author,
     time,

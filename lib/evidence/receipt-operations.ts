@@ -1,39 +1,14 @@
-import { Link } from "../../objects-format/cbor.ts";
 import { isObjectId, type ObjectId } from "../../objects-format/object.ts";
 import { SkeinError } from "../base/errors.ts";
 import type { Field } from "../operation/fields.ts";
 import type { OperationContext } from "../operation/operation.ts";
-import { OPERATION_ID, once, sharedOperation } from "../operation/shared.ts";
+import { sharedOperation } from "../operation/shared.ts";
 import { resolveName, resolveTree, shortId } from "../source/revisions.ts";
 import { scanCheckout } from "../source/scan.ts";
 import { HASH_ONLY } from "../source/working-file.ts";
 import { repositoryIdentity } from "../store/create-store.ts";
 import { readLogs } from "./receipt-logs.ts";
-import { evidenceFor, fileReceipt, receiptRecords } from "./receipt-store.ts";
-
-export const addReceipt = sharedOperation({
-  name: "receipt add",
-  summary: "File a stored receipt under its tree",
-  role: "contributor",
-  input: {
-    receipt: { type: "string", positional: true, required: true, help: "the full id of its record" },
-    logs: { type: "string", list: true, value: "ID", help: "the records of its commands' output, in order" },
-    observed: { type: "boolean", help: "the caller's Skein ran it" },
-    operationId: OPERATION_ID,
-  },
-  async decide({ store }, { operationId, ...input }) {
-    const link = new Link(input.receipt);
-    const receipt = await receiptRecords.read(store.objects, link.id);
-    const logs = input.logs.map((id) => new Link(id, true));
-    if (!Array.isArray(receipt.commands) || !Number.isSafeInteger(receipt.finishedAt) || !receipt.subject)
-      throw new SkeinError("bad_input", `record ${link.id} is not a whole receipt`);
-    await store.state.transact(
-      (tx) => fileReceipt(tx, receipt, { receipt: link, isObserved: input.observed, signers: [], logs }),
-      once(operationId, ["receipt add", input]),
-    );
-    return { id: link.id };
-  },
-});
+import { evidenceFor, receiptRecords } from "./receipt-store.ts";
 
 export const TREE_FIELD = {
   type: "string",
@@ -70,8 +45,14 @@ export const showReceipt = sharedOperation({
       receipt,
       isObserved: filed.some(({ isObserved }) => isObserved),
       signers: [...new Set(filed.flatMap(({ signers }) => signers))],
-      logs: await readLogs(store.objects, filed.find(({ logs }) => logs?.length)?.logs),
+      filedBy: filed[0]!.filedBy,
     };
+  },
+  // Output stays on the machine that ran it.
+  async apply({ store }, shown) {
+    const { evidence } = await evidenceFor(store, shown.receipt.subject.tree!);
+    const own = evidence.find(({ id, logs }) => id === shown.id && logs?.length);
+    return { ...shown, logs: await readLogs(store.objects, own?.logs) };
   },
 });
 

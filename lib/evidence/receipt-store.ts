@@ -14,6 +14,8 @@ export interface ReceiptRow {
   isObserved: boolean;
   /** Verified by whoever filed the row. */
   signers: PublicKey[];
+  /** On a hub: whose token filed it, whoever the receipt names. */
+  filedBy?: string | undefined;
   envelope?: Link | undefined;
   /** The commands' output, in order; private, since it can hold anything. */
   logs?: Link[] | undefined;
@@ -32,7 +34,8 @@ export const receiptRows = new KeySpace<ReceiptRow & Pick<Receipt, "finishedAt">
 
 /** The objects that the row names must be stored. */
 export async function fileReceipt(tx: Transaction, receipt: Receipt, row: ReceiptRow): Promise<void> {
-  const { subject, outcome, actor, finishedAt } = receipt;
+  const { subject, outcome, finishedAt } = receipt;
+  const actor = row.filedBy ?? receipt.actor;
   if (!subject.tree) throw new SkeinError("bad_input", "a receipt must name its tree to be stored");
   receiptRows.put(tx, [subject.tree, await nextInSequence(tx, "receipt")], { ...row, finishedAt });
   tx.emit<ReceiptEvent>({ type: "receipt", receipt: row.receipt.id, tree: subject.tree, outcome, actor });
@@ -40,7 +43,7 @@ export async function fileReceipt(tx: Transaction, receipt: Receipt, row: Receip
 
 export interface TreeEvidence {
   /** Oldest first. */
-  evidence: (Evidence & Pick<ReceiptRow, "logs">)[];
+  evidence: (Evidence & Pick<ReceiptRow, "logs" | "filedBy">)[];
   /** A transaction that acts on a verdict checks that `evidenceMark` still gives this. */
   mark: number;
 }
@@ -49,13 +52,14 @@ export async function evidenceFor({ state, objects }: Store, tree: ObjectId): Pr
   const rows = await state.read((reader) => receiptRows.list(reader, [tree]));
   const evidence: TreeEvidence["evidence"] = [];
   for (const { value } of rows) {
-    const { receipt, isObserved, signers, logs } = value;
+    const { receipt, isObserved, signers, logs, filedBy } = value;
     evidence.push({
       id: receipt.id,
       receipt: await receiptRecords.read(objects, receipt.id),
       isObserved,
       signers,
       logs,
+      filedBy,
     });
   }
   return { evidence, mark: Number(rows.at(-1)?.parts[1] ?? 0) };

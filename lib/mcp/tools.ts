@@ -18,6 +18,10 @@ import { diff } from "../timeline/diff.ts";
 import { restore } from "../timeline/restore.ts";
 import { snapshot } from "../timeline/snapshot.ts";
 import { undo } from "../timeline/undo.ts";
+import { listPromises, showPromise } from "../work/promises/browse.ts";
+import { proposePromise } from "../work/promises/create.ts";
+import { reportOnPromise } from "../work/promises/reports.ts";
+import { promiseStatus } from "../work/promises/status.ts";
 
 export interface Tool extends ToolName {
   operation: Operation;
@@ -56,6 +60,11 @@ export const TOOLS: readonly Tool[] = [
   tool(releaseLease, "force"),
   tool(askForLease),
   tool(handOverLease),
+  tool(listPromises),
+  tool(showPromise),
+  tool(promiseStatus),
+  tool(proposePromise, "pin", "operationId"),
+  tool(reportOnPromise, "expectDigest", "operationId"),
   tool(restore),
   tool(undo),
 ];

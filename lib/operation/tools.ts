@@ -1,7 +1,7 @@
 export interface ToolName {
   name: string;
   /** The option of `skein mcp` without which it is not offered. */
-  flag?: "leases" | "allow-writes";
+  flag?: "leases" | "promises" | "allow-writes";
 }
 
 /** What each operation is called as an MCP tool. Apart from the operations, so that a command can name one cheaply. */
@@ -20,6 +20,11 @@ export const TOOL_NAMES: Readonly<Record<string, ToolName>> = {
   "lease release": { name: "lease_release", flag: "leases" },
   "lease ask": { name: "lease_ask", flag: "leases" },
   "lease hand-over": { name: "lease_hand_over", flag: "leases" },
+  "promise list": { name: "promise_list", flag: "promises" },
+  "promise show": { name: "promise_show", flag: "promises" },
+  "promise status": { name: "promise_status", flag: "promises" },
+  "promise propose": { name: "promise_propose", flag: "promises" },
+  "promise report": { name: "promise_report", flag: "promises" },
   restore: { name: "restore", flag: "allow-writes" },
   undo: { name: "undo", flag: "allow-writes" },
 };

@@ -2,7 +2,7 @@ import { SkeinError } from "../../base/errors.ts";
 import { quoted } from "../../base/text.ts";
 import { type ApprovalQuestion, judgeApprovals } from "./approvals.ts";
 import { type CheckQuestion, judgeCheck } from "./checks.ts";
-import { type Requirement, STATUSES, type Verdict } from "./verdict.ts";
+import { type Requirement, type Verdict, worstOf } from "./verdict.ts";
 
 export type GateInput = CheckQuestion &
   ApprovalQuestion & {
@@ -20,8 +20,7 @@ export function gate(input: GateInput): Verdict {
     ...policy.checks.map((check) => judgeCheck(check, input)),
     ...(policy.approval?.count ? [judgeApprovals(policy.approval, input)] : []),
   ];
-  const status = STATUSES.findLast((each) => requirements.some(({ status }) => status === each)) ?? "pass";
-  return { status, requirements };
+  return { status: worstOf(requirements), requirements };
 }
 
 function unknownInput(name: string): Requirement {

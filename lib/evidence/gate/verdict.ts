@@ -47,3 +47,7 @@ export interface Verdict {
 }
 
 export const STATUS_EXIT_CODES: Record<Status, number> = { pass: 0, fail: 1, error: 2, pending: 3 };
+
+export function worstOf(judged: readonly { status: Status }[]): Status {
+  return STATUSES.findLast((each) => judged.some(({ status }) => status === each)) ?? "pass";
+}

@@ -4,7 +4,7 @@ import { nameOf } from "../../base/paths.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import { LeaseSpace } from "../../store/lease.ts";
 import type { LocalStore } from "../../store/store.ts";
-import { addReceipt } from "../receipt-operations.ts";
+import { fileOwnRun } from "../receipt-filing.ts";
 import type { RunnerName } from "../recipe.ts";
 import { RUNNER_NAMED } from "./runners.ts";
 import { removeScratch } from "./site.ts";
@@ -45,12 +45,7 @@ export async function settleAbandoned(context: OperationContext, ownSlot?: numbe
       if ((await store.state.read((state) => attempts.get(state, parts)))?.fence !== value.fence) continue;
       await RUNNER_NAMED[runner].clear?.({ id: nameOf(scratch), env });
       if (/\/skein-run-[0-9a-f]{16}$/.test(scratch)) removeScratch(scratch);
-      await addReceipt.run(context, {
-        receipt: interrupted.id,
-        logs: [],
-        observed: true,
-        operationId: undefined,
-      });
+      await fileOwnRun(context, interrupted.id);
       await store.state.transact(async (tx) => attempts.delete(tx, parts));
     } finally {
       lock?.release();

@@ -7,9 +7,9 @@ import type { OperationContext } from "../../operation/operation.ts";
 import { resolveLinks } from "../../source/checkout.ts";
 import { readTree } from "../../source/trees.ts";
 import type { CommandResult, Receipt, Subject } from "../receipt.ts";
+import { fileOwnRun } from "../receipt-filing.ts";
 import { type Log, readLogs, writeLog } from "../receipt-logs.ts";
-import { addReceipt, listReceipts } from "../receipt-operations.ts";
-import { receiptRecords, type TreeEvidence } from "../receipt-store.ts";
+import { evidenceFor, evidenceMark, receiptRecords, type TreeEvidence } from "../receipt-store.ts";
 import { type Recipe, recipeDigest } from "../recipe.ts";
 import { attempts, settleAbandoned, takeSlot } from "./attempts.ts";
 import { type Execution, execute } from "./execute.ts";
@@ -88,8 +88,8 @@ async function reuseOrRun(
     ...{ subject, check: name, recipe: recipeDigest(recipe), runner: recipe.runner, toolchain },
     ...{ outcome: "incomplete", reason: "interrupted", commands, actor, startedAt, finishedAt: startedAt },
   };
-  const history = (): Promise<TreeEvidence> => listReceipts.run(context, { tree });
-  const { evidence, mark } = await history();
+  // Only this machine's own store is asked, so nobody else's word is ever reused, or signed.
+  const { evidence, mark } = await evidenceFor(store, tree);
   const earlier = request.again ? undefined : standingReceipt(evidence, draft, request);
   if (earlier) return reuse(context, earlier, draft);
 
@@ -97,17 +97,15 @@ async function reuseOrRun(
   const interrupted = await store.objects.write((writer) => receiptRecords.write(writer, draft));
   const ttlMs = recipe.commands.reduce((sum, { timeoutMs }) => sum + timeoutMs, 0);
   const data = { slot, runner: recipe.runner, scratch, interrupted };
-  const lease = await store.state.transact(async (tx) =>
-    (await attempts.get(tx, key))
-      ? undefined
-      : attempts.acquire(tx, key, { holder: actor, term: { ttlMs }, data }),
-  );
+  const lease = await store.state.transact(async (tx) => {
+    // A whole run may have come and gone since the receipts were read.
+    if ((await attempts.get(tx, key)) || (await evidenceMark(tx, tree)) !== mark) return undefined;
+    return attempts.acquire(tx, key, { holder: actor, term: { ttlMs }, data });
+  });
   if (!lease) return undefined;
   const release = (): Promise<void> => store.state.transact(async (tx) => attempts.delete(tx, key));
   let hasBegun = false;
   try {
-    // A whole run may have come and gone since the history was read.
-    if ((await history()).mark !== mark) return void (await release());
     const onStart: RunListeners["onStart"] = (command) => {
       hasBegun = true;
       request.onStart?.(command);
@@ -169,7 +167,10 @@ function standingReceipt(
       ({ receipt, isObserved }) =>
         receipt.recipe === draft.recipe && (isObserved || receipt.outcome !== "passed"),
     )
-    .sort((left, right) => left.receipt.finishedAt - right.receipt.finishedAt)
+    .sort(
+      (left, right) =>
+        left.receipt.finishedAt - right.receipt.finishedAt || +left.isObserved - +right.isObserved,
+    )
     .at(-1);
   if (!newest?.isObserved) return undefined;
   const { outcome, reason, toolchain, finishedAt, commands } = newest.receipt;
@@ -192,21 +193,16 @@ async function reuse(
   { subject, check }: Receipt,
 ): Promise<RunResult> {
   const logs = await readLogs(context.store.objects, earlier.logs);
-  const fields = Object.keys({ ...subject, ...earlier.receipt.subject }) as (keyof Subject)[];
-  if (
-    earlier.receipt.check === check &&
-    fields.every((field) => subject[field] === earlier.receipt.subject[field])
-  )
-    return { id: earlier.id, receipt: earlier.receipt, isReused: true, logs };
   const receipt = { ...earlier.receipt, subject, check };
   return { id: await file(context, receipt, earlier.logs ?? []), receipt, isReused: true, logs };
 }
 
 async function file(context: OperationContext, receipt: Receipt, logs: (Log | Link)[]): Promise<ObjectId> {
   const stored = await context.store.objects.write(async (writer) => {
-    const ids: ObjectId[] = [];
-    for (const log of logs) ids.push((log instanceof Link ? log : await writeLog(writer, log)).id);
-    return { receipt: (await receiptRecords.write(writer, receipt)).id, logs: ids };
+    const links: Link[] = [];
+    for (const log of logs) links.push(log instanceof Link ? log : await writeLog(writer, log));
+    return { id: (await receiptRecords.write(writer, receipt)).id, links };
   });
-  return (await addReceipt.run(context, { ...stored, observed: true, operationId: undefined })).id;
+  await fileOwnRun(context, stored.id, stored.links);
+  return stored.id;
 }
