@@ -6,6 +6,7 @@ import { SkeinError } from "../base/errors.ts";
 import { isSafePath, nameOf, parentOf, withinAny } from "../base/paths.ts";
 import { displayPath } from "../base/text.ts";
 import type { GitId } from "../source/git-checkout.ts";
+import { findRenames } from "../source/renames.ts";
 import type { Skipped } from "../source/skipped.ts";
 import { diffTrees, type FileChange } from "../source/tree-diff.ts";
 import { editTree, entryAt, type TreeEdit } from "../source/trees.ts";
@@ -77,7 +78,8 @@ export async function checkOut(
   const edits = changes.map(({ path, after }): TreeEdit => {
     if (!after) return { path, version: undefined };
     const id = after.mode === Mode.gitlink ? storedGitlink(after.id) : converted.get(path);
-    return { path, version: { mode: after.mode, id: id ?? blobs.get(after.id)! } };
+    const mode = after.mode === Mode.symlink && !stage.hasSymlinks ? Mode.file : after.mode;
+    return { path, version: { mode, id: id ?? blobs.get(after.id)! } };
   });
   return {
     tree: await editTree(objects, writer, known.tree, edits),
@@ -153,7 +155,7 @@ export function treeToGit(
       const conversions = stage.conversionsOf(
         added.filter(({ after }) => isRegularFile(after)).map(({ path }) => path),
       );
-      checkFiltersKept([...changes, ...reconverted], earlier, conversions);
+      await checkFiltersKept(store.objects, [...changes, ...reconverted], earlier, conversions);
       stage
         .filtering(conversions, "clean")
         .run(
@@ -174,17 +176,21 @@ function putOnStage(store: LocalStore, { git }: Stage, files: readonly FileChang
 }
 
 /** Editing an attribute file, or moving a file out of its reach, must not publish what a filter has hidden. */
-function checkFiltersKept(
+async function checkFiltersKept(
+  objects: ObjectReader,
   changes: readonly FileChange[],
   earlier: ReadonlyMap<string, Conversion>,
   now: ReadonlyMap<string, Conversion>,
-): void {
-  // By path, and by content for a file that has moved.
+): Promise<void> {
+  // By path, and by content for a copy.
   const filters = new Map<string, string>();
   for (const { path, before } of changes) {
     const filter = isRegularFile(before) && earlier.get(path)?.filter;
-    if (filter) filters.set(`/${path}`, filter).set(before.id, filter);
+    if (filter) filters.set(`/${path}`, filter);
+    if (filter && (await objects.header(before.id)).size > 0) filters.set(before.id, filter);
   }
+  for (const [from, to] of await findRenames(objects, changes, (path) => filters.has(`/${path}`)))
+    if (filters.has(`/${from}`)) filters.set(`/${to}`, filters.get(`/${from}`)!);
   for (const { path, after } of changes) {
     const filter = isRegularFile(after) && (filters.get(`/${path}`) ?? filters.get(after.id));
     if (!filter || now.get(path)!.filter === filter) continue;

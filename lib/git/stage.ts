@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { decodeName } from "../../objects-format/name.ts";
 import { SkeinError } from "../base/errors.ts";
 import { lstatIfPresent, osPath, unlessMissing } from "../base/files.ts";
-import { ancestorsOf, isGitattributesName, isReservedName, isSafePath, joinPath } from "../base/paths.ts";
+import { ancestorsOf, isGitattributesName, isReservedName, joinPath } from "../base/paths.ts";
 import { displayPath } from "../base/text.ts";
 import { type GitRepository, isTrue, nulEnded } from "./repository.ts";
 
@@ -28,8 +28,6 @@ const SETTINGS = [
   "core.bare=false",
   "core.sparseCheckout=false",
   "index.sparse=false",
-  "core.fileMode=true",
-  "core.symlinks=true",
   "core.precomposeUnicode=false",
   "core.fsyncMethod=batch",
 ];
@@ -37,6 +35,8 @@ const SETTINGS = [
 /** A throw-away worktree and index of a repository, where Git converts files with the user's settings and keys. */
 export class Stage {
   readonly git: GitRepository;
+  /** Without, a checkout has a link as a plain file. */
+  readonly hasSymlinks: boolean;
   readonly #directory: string;
   readonly #checkout: string | undefined;
   readonly #settings: Map<string, string>;
@@ -53,6 +53,7 @@ export class Stage {
     this.#directory = directory;
     this.#checkout = repository.root === repository.gitDirectory ? undefined : repository.root;
     this.#settings = repository.settings();
+    this.hasSymlinks = isTrue(this.#settings.get("core.symlinks") ?? "true");
   }
 
   /** By the attribute files among the stage's files, or else in its index. */
@@ -79,12 +80,10 @@ export class Stage {
   /** A Git for which a filter that fails is an error. By default Git would go on with the unfiltered bytes. */
   filtering(conversions: ReadonlyMap<string, Conversion>, step: "clean" | "smudge"): GitRepository {
     const required = new Set<string>();
-    const paths: string[] = [];
     for (const [path, { filter }] of conversions) {
       if (!filter) continue;
       if (this.#settings.get(`filter.${filter}.${step}`) || this.#settings.get(`filter.${filter}.process`)) {
         required.add(filter);
-        paths.push(path);
       } else if (step === "clean") {
         const lack = `${displayPath(path)} needs the filter ${displayPath(filter)}, which is not set up here`;
         throw new SkeinError("refused", `${lack}; nothing was written to Git`, {
@@ -92,8 +91,8 @@ export class Stage {
         });
       }
     }
-    if (paths.length === 0) return this.git;
-    this.#lendCheckout(paths);
+    if (required.size === 0) return this.git;
+    this.#lendCheckout([...conversions.keys()]);
     // Unlike -c, these variables take a name that holds "=".
     const first = Number(this.git.env.GIT_CONFIG_COUNT ?? 0);
     const variables = [...required].flatMap((filter, at) => [
@@ -112,7 +111,8 @@ export class Stage {
   #lendCheckout(paths: readonly string[]): void {
     if (!this.#checkout) return;
     const { root } = this.git;
-    const directories = new Set(["", ...paths.filter(isSafePath).flatMap(ancestorsOf)]);
+    // Real directories on the way to every file, or Git would find the checkout's attribute files there.
+    const directories = new Set(["", ...paths.flatMap(ancestorsOf)]);
     for (const directory of directories) mkdirSync(osPath(`${root}/${directory}`), { recursive: true });
     const own = new Set(paths);
     for (const directory of directories) {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import * as assert from "uvu/assert";
 import { advanceBranch, revisionOfCommit } from "../../lib/git/branch.ts";
 import { createContext } from "../../lib/operation/context.ts";
@@ -102,6 +103,10 @@ test("unfiltered content never reaches Git", async (sandbox) => {
   const land = (script) => advanceBranch(contextOf(repo), landingOf(repo, script));
   assert.match(await failureOf(land("rm .gitattributes")), /^refused: a.s would no longer pass/);
   assert.match(await failureOf(land("mv a.s public")), /^refused: public would no longer pass/);
+  assert.match(
+    await failureOf(land("mv a.s public; echo x >> public")),
+    /^refused: public would no longer pass/,
+  );
   const edit = landingOf(repo, "echo plain b > b.s");
   repo.git("config", "filter.secret.clean", "false");
   assert.match(await failureOf(advanceBranch(contextOf(repo), edit)), /^git: .*b\.s/);
@@ -113,6 +118,56 @@ test("unfiltered content never reaches Git", async (sandbox) => {
   repo.git("config", "filter.secret.clean", "sh tools/hide");
   await advanceBranch(contextOf(repo), edit);
   assert.equal([repo.git("cat-file", "blob", "main:b.s"), repo.read("b.s")], ["cynva o", "plain b\n"]);
+  assert.not.match(repo.git("cat-file", "--batch-all-objects", "--batch"), "plain");
+});
+
+test("a checkout's own attribute files, modes and links do not leak into a conversion", async (sandbox) => {
+  const repo = withFilter(sandbox.repository(), "secret", ROT13);
+  repo.writeAll({
+    ".gitattributes": "*.s filter=secret\n*.txt eol=crlf\n",
+    "a.s": "a\n",
+    "d/b.txt": "b\r\n",
+  });
+  repo.sh("ln -s a.s link");
+  const clean = repo.commit().ok("snapshot");
+  repo.write("d/.gitattributes", "*.txt eol=lf\n");
+  assert.is(repo.ok("git", "snapshot"), clean);
+
+  // As on a file system that has neither.
+  repo.sh("git config core.fileMode false; git config core.symlinks false; rm link d/.gitattributes");
+  repo.sh("git checkout -q link; chmod +x a.s link d/b.txt; echo more >> a.s");
+  const landing = { branch: "main", expected: repo.git("rev-parse", "main"), message: "Land" };
+  await advanceBranch(contextOf(repo), { ...landing, revision: repo.ok("snapshot") });
+  assert.match(repo.git("diff-tree", "-r", "main~", "main"), /^:100644 100644 .* M\ta.s$/);
+});
+
+const hasFilters = ["git-lfs", "git-crypt"].every((name) => spawnSync(name, ["version"]).status === 0);
+
+test.needing("git-lfs and git-crypt", hasFilters, "LFS and git-crypt apply both ways", async (sandbox) => {
+  const repo = sandbox.repository();
+  repo.sh("git lfs install --local; git-crypt init 2>&1");
+  const rules = "*.bin filter=lfs -text\n*.s filter=git-crypt\n";
+  repo.writeAll({ ".gitattributes": rules, "a.bin": "plain\n".repeat(999), "a.s": "plain a\n" }).commit();
+  assert.is(repo.ok("git", "snapshot"), repo.ok("snapshot"));
+
+  const base = repo.ok("git", "import");
+  const revision = repo.writeAll({ "a.bin": "plain!\n".repeat(999), "d/b.s": "plain b\n" }).ok("snapshot");
+  repo.sh("git checkout -q a.bin; rm -r d");
+  await advanceBranch(contextOf(repo), {
+    branch: "main",
+    expected: repo.git("rev-parse", "main"),
+    revision,
+    message: "Land",
+  });
+  assert.equal([status(repo), repo.ok("snapshot"), repo.ok("git", "snapshot")], ["", revision, revision]);
+  assert.match(repo.git("cat-file", "blob", "main:a.bin"), "size 6993");
+  assert.match(repo.ok("cat-file", "blob", `${base}:a.s`), "GITCRYPT");
+
+  repo.sh("git-crypt lock");
+  assert.match(
+    repo.skein("git", "export", revision, "--to=.", "--branch=x").stderr,
+    "needs the filter git-crypt",
+  );
   assert.not.match(repo.git("cat-file", "--batch-all-objects", "--batch"), "plain");
 });
 

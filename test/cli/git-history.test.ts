@@ -112,6 +112,30 @@ test("shallow and partial clones are refused, and replacements are not followed"
   assert.is(work.ok("cat-file", "blob", "git/main:a"), "3");
 });
 
+test("an export does not count on a commit that a broken fetch left without its files", (sandbox) => {
+  const repo = sandbox.repository({ a: "1" });
+  const { commit } = repo.json("git", "import");
+  const out = sandbox.gitRepository("out", { other: "x" });
+  out.git("hash-object", "-w", "-t", "commit", "--stdin", {
+    input: `${repo.git("cat-file", "commit", commit)}\n`,
+  });
+  assert.is(repo.ok("git", "export", "git/main", "--to=../out", "--branch=copy"), commit);
+  out.git("fsck", "--strict");
+
+  repo.ok(
+    "git",
+    "export",
+    repo.write("b", "2").ok("snapshot"),
+    "--to=../new",
+    "--branch=x",
+    "--object-format=sha256",
+  );
+  assert.is(
+    repo.at("../new").git("log", "--format=%T %an %s"),
+    `${repo.json("snapshot").tree} Test Add a, b`,
+  );
+});
+
 test("an object that could not get its id back is refused by name", (sandbox) => {
   const repo = sandbox.repository({ a: "1" });
   const [head, tree] = repo.git("rev-parse", "HEAD", "HEAD^{tree}").split("\n");
@@ -165,6 +189,8 @@ test("native revisions get an author and a message, once, and pass through Git's
     /^refused: this store did not import/,
   );
   repo.sh("mv .gitattributes .git/info/attributes");
+  assert.match(failureOf(repo, "export", authored, "--to=../out", "--branch=x"), "in your attribute files");
+  assert.match(failureOf(repo, "import", "--from=.git/skein", second), "is a Skein store");
   assert.match(
     failureOf(repo, "export", repo.ok("snapshot"), "--to=../out", "--branch=x"),
     /^refused: a.s needs the filter/,
@@ -191,6 +217,7 @@ test("imports from a URL, with Git's credentials or with a token, and fetches on
   };
   const first = await imported("--tags");
   assert.equal([first.ref, first.tags], ["refs/git/main", ["refs/tags/v1"]]);
+  work.sh("for mirror in .skein/cache/git-mirror-*; do touch $mirror/refs/fetched.lock; done");
   assert.match((await run("nope")).stderr, "has no branch, tag or ref");
 
   source.write("a", "2").commit().git("push", "-q", hosted.root, "main");

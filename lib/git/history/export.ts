@@ -12,7 +12,7 @@ import { checkBranchName } from "../branch.ts";
 import type { GitAuthor } from "../commits.ts";
 import { moveBranch } from "../fast-forward.ts";
 import { type GitHash, GitRepository, gitFailure, ID_DIGITS } from "../repository.ts";
-import { listImports } from "./imports.ts";
+import { checkNotStore, listImports } from "./imports.ts";
 import { exportNatives, lineageOf } from "./native.ts";
 import { TAGS, tagsWithin } from "./tags.ts";
 import { transfer } from "./transfer.ts";
@@ -64,10 +64,10 @@ export const gitExport = operation({
     const author = input.author === undefined ? undefined : parseAuthor(input.author);
     const revision = await resolveCommit(store, rev);
     const storeGit = GitRepository.ofStore(store, env);
-    const lineage = await lineageOf(store, storeGit, revision);
+    const home = homeOf(context);
+    const lineage = await lineageOf(store, storeGit, home, revision);
     if (message !== undefined && !lineage.natives.has(revision))
       throw new SkeinError("usage", `${quoted(rev)} keeps its own message, so --message does not apply`);
-    const home = homeOf(context);
     const imports = await listImports(store);
     const git = openDestination(resolveLinks(input.to), branch, input.objectFormat, env, () => {
       const origin = imports.find(({ revision: tip }) =>
@@ -89,7 +89,7 @@ export const gitExport = operation({
     const tips = [
       ...new Set([...lineage.plain, ...wanted.map(({ id }) => id).filter((id) => !lineage.natives.has(id))]),
     ];
-    const sent = tips.length > 0 ? await transfer(store, git, "export", tips) : { ids: [], commits: 0 };
+    const sent = tips.length > 0 ? await transfer(context, git, "export", tips) : { ids: [], commits: 0 };
 
     const from = git.lookUp(`refs/heads/${branch}`);
     const commits = new Map(tips.map((tip, at) => [tip, sent.ids[at]!]));
@@ -151,10 +151,7 @@ function openDestination(
   const git = GitRepository.open(directory, env);
   if (directory !== git.root && directory !== git.gitDirectory)
     throw new SkeinError("bad_input", `${directory} is neither empty nor the top of a Git repository`);
-  if (git.settings().has("skein.format"))
-    throw new SkeinError("bad_input", `${directory} is a Skein store`, {
-      hint: "`skein sync` moves work between stores",
-    });
+  checkNotStore(git);
   if (hash && hash !== git.hash)
     throw new SkeinError("usage", `${directory} is a ${git.hash} repository already`);
   return git;

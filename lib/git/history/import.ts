@@ -7,7 +7,7 @@ import { checkRefName } from "../../store/ref-names.ts";
 import { BRANCHES, type Ref } from "../../store/refs.ts";
 import { keepAt } from "../keep.ts";
 import { GitRepository } from "../repository.ts";
-import { noteImport } from "./imports.ts";
+import { checkNotStore, noteImport } from "./imports.ts";
 import { type Found, isUrl, withRemote } from "./remote.ts";
 import { TAGS, tagsWithin } from "./tags.ts";
 import { transfer } from "./transfer.ts";
@@ -55,7 +55,7 @@ export const gitImport = operation({
         branch !== undefined ? BRANCHES + branch : found?.startsWith(TAGS) ? found : `refs/git/${short}`;
       for (const name of [ref, ...tags.keys()]) checkRefName(name);
 
-      const { ids, ...counts } = await transfer(store, git, "import", [commit, ...tags.values()]);
+      const { ids, ...counts } = await transfer(context, git, "import", [commit, ...tags.values()]);
       const revision = ids[0]!;
       await noteImport(store, { revision, commit });
       const refs = Array.from(tags.keys(), (name, at): Ref => ({ name, id: ids[at + 1]! }));
@@ -77,6 +77,7 @@ export const gitImport = operation({
       return withRemote(store, { url: from, token, env, withTags: input.tags }, rev, bringIn);
     if (token !== undefined) throw new SkeinError("usage", "a token needs --from URL");
     const git = from === undefined ? GitRepository.of(context) : GitRepository.open(resolve(cwd, from), env);
+    if (from !== undefined) checkNotStore(git);
     const id = git.resolve(rev, "object");
     const name = git.attempt([
       "rev-parse",

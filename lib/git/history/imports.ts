@@ -1,7 +1,9 @@
 import type { ObjectId } from "../../../objects-format/object.ts";
+import { SkeinError } from "../../base/errors.ts";
 import type { GitId } from "../../source/git-checkout.ts";
 import { KeySpace } from "../../store/state/key-space.ts";
 import type { Store } from "../../store/store.ts";
+import type { GitRepository } from "../repository.ts";
 
 export interface Imported {
   revision: ObjectId;
@@ -20,5 +22,13 @@ export async function listImports({ state }: Store): Promise<Imported[]> {
 export function noteImport({ state }: Store, { revision, commit }: Imported): Promise<void> {
   return state.transact(async (tx) => {
     if (!(await imports.get(tx, [revision, commit]))) imports.put(tx, [revision, commit], true);
+  });
+}
+
+/** Git can read a store, whose revisions hold working bytes and whose refs are not Git's to move. */
+export function checkNotStore(git: GitRepository): void {
+  if (!git.settings().has("skein.format")) return;
+  throw new SkeinError("bad_input", `${git.root} is a Skein store`, {
+    hint: "`skein sync` moves work between stores",
   });
 }

@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { decodeCommit, nativeCommit } from "../../../objects-format/commit.ts";
 import { decodeIdentity } from "../../../objects-format/identity.ts";
+import { decodeName } from "../../../objects-format/name.ts";
 import { EMPTY_TREE_ID, type ObjectId } from "../../../objects-format/object.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { readIfPresent } from "../../base/files.ts";
@@ -31,7 +32,12 @@ export interface Lineage {
   plain: ObjectId[];
 }
 
-export async function lineageOf(store: LocalStore, storeGit: GitRepository, tip: ObjectId): Promise<Lineage> {
+export async function lineageOf(
+  store: LocalStore,
+  storeGit: GitRepository,
+  home: GitRepository | undefined,
+  tip: ObjectId,
+): Promise<Lineage> {
   const imported = storeGit.present((await listImports(store)).map(({ revision }) => revision));
   const format = ["--topo-order", "--reverse", "--no-commit-header", "--format=%H %P:%ce"];
   const rows = storeGit.lines(
@@ -46,7 +52,7 @@ export async function lineageOf(store: LocalStore, storeGit: GitRepository, tip:
       natives.set(id!, parents);
     else unvouched.push(id!);
   }
-  await checkUnfiltered(store, storeGit, unvouched);
+  await checkUnfiltered(store, storeGit, home, unvouched);
   const named = new Set([tip, ...[...natives.values()].flat()]);
   return { natives, plain: [...named].filter((id) => !natives.has(id)) };
 }
@@ -55,18 +61,22 @@ export async function lineageOf(store: LocalStore, storeGit: GitRepository, tip:
 async function checkUnfiltered(
   store: LocalStore,
   storeGit: GitRepository,
+  home: GitRepository | undefined,
   commits: ObjectId[],
 ): Promise<void> {
   if (commits.length === 0) return;
-  for (const row of storeGit.lines(["rev-list", "--objects", "--no-walk", "--stdin"], commits)) {
-    const [id, path] = [row.slice(0, EMPTY_TREE_ID.length), row.slice(EMPTY_TREE_ID.length + 1)];
-    if (nameOf(path) !== ".gitattributes") continue;
-    if (!/^[^#\n]*\sfilter=/m.test(Buffer.from((await store.objects.read(id)).body).toString("latin1")))
-      continue;
+  const check = (rules: string, where: string): void => {
+    if (!/^[^#\n]*\sfilter=/m.test(rules)) return;
     const doubt = "this store did not import that history, so its files may not have passed through";
-    throw new SkeinError("refused", `${doubt} the filters that ${displayPath(path)} names`, {
+    throw new SkeinError("refused", `${doubt} the filters in ${where}`, {
       hint: "export it from the store that imported it, or `skein git import` it here too",
     });
+  };
+  if (home) check(attributesOf(home).join("\n"), "your attribute files");
+  for (const row of storeGit.lines(["rev-list", "--objects", "--no-walk", "--stdin"], commits)) {
+    const [id, path] = [row.slice(0, EMPTY_TREE_ID.length), row.slice(EMPTY_TREE_ID.length + 1)];
+    if (nameOf(path) === ".gitattributes")
+      check(decodeName((await store.objects.read(id)).body), displayPath(path));
   }
 }
 

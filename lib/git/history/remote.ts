@@ -1,6 +1,7 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import type { Environment } from "../../base/child-process.ts";
 import { SkeinError } from "../../base/errors.ts";
+import { unlessMissing } from "../../base/files.ts";
 import { sha256 } from "../../base/hash.ts";
 import { withLock } from "../../base/lock.ts";
 import { quoted } from "../../base/text.ts";
@@ -52,6 +53,11 @@ export function withRemote<Result>(
   return withLock(`${store.directory}/locks/${key}`, { timeoutMs: store.lockTimeoutMs }, async () => {
     mkdirSync(`${store.directory}/cache`, { recursive: true });
     const mirror = new BareRepository(`${store.directory}/cache/${key}`, env);
+    // Under this lock, any of Git's own was left by a run that was killed.
+    const files = unlessMissing(() =>
+      readdirSync(mirror.gitDirectory, { recursive: true, encoding: "utf8" }),
+    );
+    for (const file of files ?? []) if (file.endsWith(".lock")) rmSync(`${mirror.gitDirectory}/${file}`);
     const found = await (token === undefined ? fetchWithGit : fetchWithToken)(store, mirror, remote, name);
     found.git.run(["update-ref", LAST_FETCHED, found.id]);
     return use(found);

@@ -7,7 +7,13 @@ import { IdCache } from "./id-cache.ts";
 import { listImports } from "./imports.ts";
 import { SourcePack } from "./source-pack.ts";
 import { TargetPack } from "./target-pack.ts";
-import { translatePack } from "./translate.ts";
+import { type Progress, translatePack } from "./translate.ts";
+
+/** An operation's context, to which a face may have added a way to show progress. */
+export interface TransferContext {
+  store: LocalStore;
+  progress?: Progress | undefined;
+}
 
 export interface Transferred {
   /** The tips' ids on the other side. */
@@ -30,7 +36,7 @@ class NotCached extends Error {}
 
 /** Copies commits or tags, with what the other side lacks of their history, from Git to the store or back. */
 export async function transfer(
-  store: LocalStore,
+  { store, progress }: TransferContext,
   repository: GitRepository,
   direction: "import" | "export",
   tips: readonly string[],
@@ -38,7 +44,7 @@ export async function transfer(
   const cache = new IdCache(store);
   try {
     return await store.scratch.use((newPath) =>
-      new Transfer(store, repository, direction === "import", cache, newPath).run(tips),
+      new Transfer({ store, progress }, repository, direction === "import", cache, newPath).run(tips),
     );
   } finally {
     await cache.close();
@@ -47,6 +53,7 @@ export async function transfer(
 
 class Transfer {
   readonly #store: LocalStore;
+  readonly #progress: Progress | undefined;
   readonly #isImport: boolean;
   readonly #cache: IdCache;
   readonly #newPath: () => string;
@@ -58,13 +65,14 @@ class Transfer {
   readonly #shared = new Map<string, string>();
 
   constructor(
-    store: LocalStore,
+    { store, progress }: TransferContext,
     git: GitRepository,
     isImport: boolean,
     cache: IdCache,
     newPath: () => string,
   ) {
     this.#store = store;
+    this.#progress = progress;
     this.#isImport = isImport;
     this.#cache = cache;
     this.#newPath = newPath;
@@ -90,8 +98,7 @@ class Transfer {
 
     const { had, isNothingNew } = await this.#findFrontier(tips);
     const attempt = async (): Promise<Transferred> => {
-      // Reading them also keeps gc from deleting them meanwhile.
-      for (const id of this.#isImport ? had : []) await this.#store.objects.header(this.#partnerOf(id));
+      if (!(await this.#isWholeThere(had.map((id) => this.#partnerOf(id))))) return this.#send(tips, []);
       if (isNothingNew) return { ids: tips.map((tip) => this.#partnerOf(tip)), commits: 0, objects: 0 };
       return this.#send(tips, had);
     };
@@ -123,6 +130,14 @@ class Transfer {
     return { had: [...named].filter((id) => !unsure.has(id)), isNothingNew: unsure.size === 0 };
   }
 
+  /** The store has all that its objects name, and asking keeps gc from them. In Git, a fetch may have broken off. */
+  async #isWholeThere(ids: readonly string[]): Promise<boolean> {
+    if (this.#isImport)
+      return (await Promise.all(ids.map((id) => this.#store.objects.has(id)))).every(Boolean);
+    const walk = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"];
+    return this.#git.attempt(walk, ids.map((id) => `${id}\n`).join("")).status === 0;
+  }
+
   async #send(tips: readonly string[], had: readonly string[]): Promise<Transferred> {
     this.#checkWhole(tips, had);
     const [from, to] = [this.#from.hash, this.#to.hash];
@@ -134,7 +149,8 @@ class Transfer {
         : `${objects}/tmp_pack_${Math.random().toString(36).slice(2)}`;
       const target = new TargetPack(path, to, source.ids.length);
       try {
-        const ids = await translatePack(source, { from, to, target, outside: (id) => this.#partnerOf(id) });
+        const outside = (id: string): string => this.#partnerOf(id);
+        const ids = await translatePack(source, { from, to, target, outside, progress: this.#progress });
         if (from === to ? ids.some((id, row) => id !== source.ids[row]) : new Set(ids).size < ids.length)
           throw new SkeinError("damaged", "the history holds an object that does not have an id of its own");
         if (ids.length > 0) target.install(objects);

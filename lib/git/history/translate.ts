@@ -20,6 +20,11 @@ const DEEPEST_TREE = 512;
 /** A shorter delta is mostly ids, and compressing it costs more than it saves. */
 const LEAST_COMPRESSED_DELTA = 1024;
 
+const OBJECTS_A_REPORT = 4096;
+
+/** Told now and then how many objects are done. */
+export type Progress = (done: number, total: number) => void;
+
 export interface Translating {
   from: GitHash;
   to: GitHash;
@@ -27,6 +32,7 @@ export interface Translating {
   target?: TargetPack | undefined;
   /** The new id of an object that is not in the pack. */
   outside(id: string): string;
+  progress?: Progress | undefined;
 }
 
 /** Returns the new id of each row. */
@@ -46,6 +52,7 @@ class Translation {
   readonly #started = new Set<number>();
   #openFamilies = 0;
   #depth = 0;
+  #done = 0;
 
   constructor(source: SourcePack, options: Translating) {
     this.ids = new Array(source.ids.length);
@@ -170,8 +177,10 @@ class Translation {
   }
 
   #identify(row: number, body: Uint8Array): string {
+    if (this.ids[row]) return this.ids[row];
+    if (++this.#done % OBJECTS_A_REPORT === 0) this.#options.progress?.(this.#done, this.ids.length);
     const header = `${this.#source.types[row]} ${body.length}\0`;
-    this.ids[row] ??= createHash(this.#options.to).update(header, "latin1").update(body).digest("hex");
+    this.ids[row] = createHash(this.#options.to).update(header, "latin1").update(body).digest("hex");
     return this.ids[row];
   }
 }
