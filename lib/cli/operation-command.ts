@@ -3,12 +3,14 @@ import { parseJson } from "../operation/json.ts";
 import type { Operation, OperationContext } from "../operation/operation.ts";
 import { readRequest } from "../operation/request.ts";
 import { asCaller } from "./caller.ts";
-import { type Audience, type Command, command, type ExitCode } from "./command.ts";
+import { type Audience, type Command, type CommandContext, command, type ExitCode } from "./command.ts";
 import { readInput } from "./input.ts";
 import type { Output } from "./output.ts";
 
 export interface Presentation<Declared extends Fields, Result> {
   audience?: Audience;
+  /** Takes the place of the operation's own, where a command shows progress or asks on the terminal. */
+  run?(context: CommandContext<Declared>): Promise<Result>;
   /** For people; not called with `--json`. */
   print(result: Result, out: Output, input: Input<Declared>): void;
   exitCode?(result: Result): ExitCode;
@@ -19,7 +21,7 @@ export interface Presentation<Declared extends Fields, Result> {
 /** The command line's face of an operation. */
 export function operationCommand<Declared extends Fields, Result>(
   operation: Operation<Declared, Result>,
-  { audience, print, exitCode, after }: Presentation<Declared, Result>,
+  { audience, run, print, exitCode, after }: Presentation<Declared, Result>,
 ): Command {
   return command({
     name: operation.name,
@@ -28,7 +30,9 @@ export function operationCommand<Declared extends Fields, Result>(
     options: operation.input,
     readRequest: (file) => readRequest(operation.input, parseJson(readInput(file), "the request")),
     async run(context) {
-      const result = await asCaller(context, operation.name, () => operation.run(context, context.options));
+      const result = await asCaller(context, operation.name, () =>
+        run ? run(context) : operation.run(context, context.options),
+      );
       if (context.out.isJson) context.out.json(result);
       else print(result, context.out, context.options);
       after?.(context);

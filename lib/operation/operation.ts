@@ -17,6 +17,8 @@ export interface OperationContext {
   /** What relative paths start from. */
   cwd: string;
   env: Environment;
+  /** The face has had a person confirm this very call, as on a terminal. */
+  isConfirmed?: boolean;
 }
 
 /** Declared once; the command line, MCP and HTTP derive from it. The result is plain data. */

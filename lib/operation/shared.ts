@@ -9,6 +9,7 @@ import type { Operation, OperationContext, Role } from "./operation.ts";
 export interface SharedContext {
   store: Store;
   actor: ActorId;
+  isConfirmed?: OperationContext["isConfirmed"];
   /** What a hub has established about the caller. Absent on one machine, where the caller has every role. */
   grant?: Grant | undefined;
 }

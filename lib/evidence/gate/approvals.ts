@@ -29,7 +29,15 @@ export function judgeApprovals(rule: ApprovalRule, question: ApprovalQuestion): 
   const { binding, approvals = [], remedies } = question;
   const accepted = new Map<string, string>();
   let refusal: Pick<Requirement, "code" | "reason"> | undefined;
-  for (const approval of approvals) {
+  const counts = (approval: Approval): boolean =>
+    !whyVoid(approval, binding) && !!personBehind(approval, rule);
+  // Whoever has approved with a key is not a second person at the terminal.
+  const signers = new Set(
+    approvals.filter((each) => each.method === "key" && counts(each)).map(({ approver }) => approver),
+  );
+  for (const approval of approvals.filter(
+    ({ method, approver }) => method === "key" || !signers.has(approver),
+  )) {
     const lapse = whyVoid(approval, binding);
     const person = personBehind(approval, rule);
     if (lapse) refusal = { code: "approval_void", reason: `the last approval ${lapse}` };

@@ -23,6 +23,7 @@ export type ReasonCode =
   | "approval_missing"
   | "approval_void"
   | "approval_untrusted"
+  | "outside_scope"
   | "unknown_input";
 
 /** Four separate questions about the evidence that decided. `unknown` is never a yes. */

@@ -1,0 +1,40 @@
+// Which change a checkout is working on. This is the machine's own knowledge, and no hub's.
+import type { OperationContext } from "../../operation/operation.ts";
+import type { Checkout } from "../../source/checkout.ts";
+import { KeySpace } from "../../store/state/key-space.ts";
+import type { Store } from "../../store/store.ts";
+
+/** A checkout's id and, since switching branches changes every file, its Git branch. */
+type Place = [checkout: string, branch: string];
+
+const changesByPlace = new KeySpace<string>("change-here");
+const placesByChange = new KeySpace<Place>("change-place");
+
+function placeOf({ id, git }: Checkout): Place {
+  return [id, git?.attempt(["symbolic-ref", "--quiet", "HEAD"]).stdout.toString().trim() ?? ""];
+}
+
+export function changeHere({ store, checkout }: OperationContext): Promise<string | undefined> {
+  const place = placeOf(checkout);
+  return store.state.read((state) => changesByPlace.get(state, place));
+}
+
+/** The `prepare` of an operation whose change may go unnamed. */
+export async function fillChange(
+  context: OperationContext,
+  { change }: { change: string | undefined },
+): Promise<{ change: string | undefined }> {
+  return { change: change ?? (await changeHere(context)) };
+}
+
+/** A change is worked on in one place, so that a checkout which it has left cannot overwrite it. */
+export async function workHere({ state }: Store, checkout: Checkout, change: string): Promise<void> {
+  const place = placeOf(checkout);
+  await state.transact(async (tx) => {
+    if ((await changesByPlace.get(tx, place)) === change) return;
+    const former = await placesByChange.get(tx, [change]);
+    if (former && (await changesByPlace.get(tx, former)) === change) changesByPlace.delete(tx, former);
+    changesByPlace.put(tx, place, change);
+    placesByChange.put(tx, [change], place);
+  });
+}

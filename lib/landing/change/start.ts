@@ -1,0 +1,100 @@
+import { isKind, SkeinError } from "../../base/errors.ts";
+import { perform } from "../../operation/context.ts";
+import { type OperationContext, operation } from "../../operation/operation.ts";
+import { type Checkout, locate } from "../../source/checkout.ts";
+import { workspaceOf } from "../../source/workspace-state.ts";
+import { checkpoint } from "../../workspace/checkpoint.ts";
+import { createWorkspace } from "../../workspace/create.ts";
+import { requireWorkspace } from "../../workspace/workspace.ts";
+import { type Created, initTarget, protectBranch } from "../target/create.ts";
+import { syncWithBranch } from "../target/git-tie.ts";
+import { listTargets, showTarget } from "../target/show.ts";
+import { abandonChange } from "./amend.ts";
+import { changeHere, workHere } from "./here.ts";
+import { OPEN_FIELDS, openChange } from "./open.ts";
+import type { Revised } from "./revise.ts";
+import { showChange } from "./show.ts";
+
+export interface Started extends Revised {
+  /** Where its files are edited. */
+  root: string;
+  /** The target that this call made, as the first change in a store does. */
+  created: Created | undefined;
+}
+
+export const startChange = operation({
+  name: "change start",
+  summary: "Start a change, in this checkout or in a new workspace",
+  role: "contributor",
+  writesFiles: true,
+  input: {
+    ...OPEN_FIELDS,
+    workspace: { type: "file", short: "w", value: "DIR", help: "work in a new workspace in this directory" },
+    path: {
+      type: "string",
+      list: true,
+      value: "PATH",
+      help: "put only this file or directory in the workspace",
+    },
+  },
+  async run(context, { workspace: directory, path, ...input }): Promise<Started> {
+    if (directory === undefined && path.length > 0) throw new SkeinError("usage", "--path needs --workspace");
+    const isHere = directory === undefined;
+    const from = isHere && !context.checkout.git ? (await requireWorkspace(context)).base?.id : undefined;
+    if (isHere && input.operationId === undefined) await checkFree(context);
+    const created = input.target === undefined ? await firstTarget(context) : undefined;
+    const { target } = await perform(context, showTarget, { target: input.target, limit: 0 });
+    await syncWithBranch(context, target);
+    const opened = await openChange.run(context, { ...input, target, from });
+    const checkout = isHere ? context.checkout : await workspaceFor(context, opened, directory, path);
+    await workHere(context.store, checkout, opened.change);
+    return { ...opened, root: checkout.root, created };
+  },
+});
+
+/** A second change would take the first one's edits for its own. */
+async function checkFree(context: OperationContext): Promise<void> {
+  const change = await changeHere(context);
+  if (change === undefined || (await perform(context, showChange, { change })).state !== "open") return;
+  throw new SkeinError("conflict", `change ${change} is under way in this checkout`, {
+    hint: "land or abandon it, or start the next one elsewhere with --workspace DIR",
+  });
+}
+
+async function firstTarget(context: OperationContext): Promise<Created | undefined> {
+  if ((await listTargets.run(context, {})).targets.length > 0) return undefined;
+  const create = async (): Promise<Created> => {
+    const workspace = await workspaceOf(context.store, context.checkout);
+    if (context.checkout.git || context.store.directory.endsWith(".git/skein"))
+      return perform(context, protectBranch);
+    const revision = workspace?.base?.id ?? (await perform(context, checkpoint)).revision;
+    return perform(context, initTarget, { revision });
+  };
+  return create().catch((error) => {
+    // Another first change has just made it.
+    if (isKind(error, "stale")) return undefined;
+    throw error;
+  });
+}
+
+async function workspaceFor(
+  context: OperationContext,
+  { change, base }: Revised,
+  directory: string,
+  path: string[],
+): Promise<Checkout> {
+  const there = (): Checkout => locate(directory, context.env, context.store.directory).checkout;
+  // A repeat under one operation id finds its workspace made.
+  if ((await changeHere({ ...context, checkout: there() })) === change) return there();
+  try {
+    if (base === undefined)
+      throw new SkeinError("bad_input", "the target is empty, so there is nothing to make a workspace of", {
+        hint: "start the first change in the workspace that holds its files",
+      });
+    await perform(context, createWorkspace, { directory, revision: base, path });
+    return there();
+  } catch (error) {
+    await perform(context, abandonChange, { change });
+    throw error;
+  }
+}

@@ -1,0 +1,40 @@
+import { controllerOf, findKey, type RequiredCheck, type TrustedKey } from "../../evidence/policy.ts";
+import { ASSURANCES } from "../../evidence/receipt.ts";
+import type { LandingPolicy } from "./landing-policy.ts";
+
+/** Each way in which `next` could let through what `old` would not. Whatever cannot be ranked counts. */
+export function weakenings(old: LandingPolicy, next: LandingPolicy): string[] {
+  const added = (before: readonly string[], after: readonly string[]): string[] =>
+    after.filter((each) => !before.includes(each));
+  const [was, is] = [old.approval, next.approval];
+  return [
+    ...old.checks.flatMap((check) => checkWeakening(check, next.checks) ?? []),
+    ...newlyTrusted(old.issuers, next.issuers).map((name) => `${name} can sign receipts`),
+    ...((next.maxAgeMs ?? Infinity) > (old.maxAgeMs ?? Infinity) ? ["older receipts count"] : []),
+    ...added(old.exemptPaths, next.exemptPaths).map((path) => `${path} needs no check`),
+    ...added(next.guardedPaths, old.guardedPaths).map((path) => `${path} is no longer guarded`),
+    ...(is.count < was.count ? [`approvals needed fall from ${was.count} to ${is.count}`] : []),
+    ...added(was.methods, is.methods).map((method) => `approvals of the kind "${method}" count`),
+    ...newlyTrusted(was.approvers, is.approvers).map((name) => `${name} can approve by key`),
+  ];
+}
+
+function checkWeakening(old: RequiredCheck, checks: readonly RequiredCheck[]): string | undefined {
+  const next = checks.find(({ name }) => name === old.name);
+  const subject = `the check ${old.name}`;
+  if (!next) return `${subject} is dropped`;
+  const spelt = ({ commands }: RequiredCheck): string =>
+    JSON.stringify(commands.map(({ id, argv, paths }) => [id, argv, paths]));
+  if (next.recipe !== old.recipe || spelt(next) !== spelt(old)) return `${subject} runs something else`;
+  const isLower = ASSURANCES.indexOf(next.assurance) < ASSURANCES.indexOf(old.assurance);
+  return isLower || next.issuers < old.issuers ? `${subject} takes weaker evidence` : undefined;
+}
+
+/** A key under another controller is another voice. */
+function newlyTrusted(old: readonly TrustedKey[], next: readonly TrustedKey[]): string[] {
+  return next.flatMap(({ key }) => {
+    const [before, after] = [findKey(old, key), findKey(next, key)!];
+    const isKnown = before && !before.revoked && controllerOf(before) === controllerOf(after);
+    return after.revoked || isKnown ? [] : [after.name];
+  });
+}
