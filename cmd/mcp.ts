@@ -14,14 +14,17 @@ export default command({
     },
     leases: { type: "boolean", help: "also offer the tools for named leases" },
     promises: { type: "boolean", help: "also offer the tools for promises" },
+    changes: { type: "boolean", help: "also offer the tools for changes" },
     allowWrites: { type: "boolean", help: "also offer restore and undo, which write the working files" },
   },
-  run({ options: { directory, leases, promises, allowWrites }, out, cwd, env, dataDirectory, actor }) {
+  run({ options, out, cwd, env, dataDirectory, actor }) {
+    const { directory, leases, promises, changes, allowWrites } = options;
     return serveMcp(
       { cwd: directory ?? cwd, env, dataDirectory, actor: actor === PERSON ? undefined : actor },
       [
         leases ? "leases" : undefined,
         promises ? "promises" : undefined,
+        changes ? "changes" : undefined,
         allowWrites ? "allow-writes" : undefined,
       ],
       (error) => out.note(`skein: ${error.message}`),

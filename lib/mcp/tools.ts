@@ -10,6 +10,10 @@ import {
 } from "../coordination/leases/lease-operations.ts";
 import { status } from "../coordination/status.ts";
 import { listTimeline, showEntry } from "../evidence/checked-timeline.ts";
+import { checkChange } from "../landing/change/check.ts";
+import { checkpointChange } from "../landing/change/checkpoint.ts";
+import { showChange } from "../landing/change/show.ts";
+import { startChange } from "../landing/change/start.ts";
 import type { Fields } from "../operation/fields.ts";
 import { requestJsonSchema } from "../operation/json-schema.ts";
 import type { Operation } from "../operation/operation.ts";
@@ -37,7 +41,7 @@ function tool<Declared extends Fields>(
   const { name, flag } = TOOL_NAMES[operation.name]!;
   return {
     name,
-    flag: operation.writesFiles ? "allow-writes" : flag,
+    flag: flag ?? (operation.writesFiles && "allow-writes"),
     operation: operation as unknown as Operation,
     fields: Object.fromEntries(
       Object.entries(operation.input).filter(([field]) => !withheld.includes(field)),
@@ -65,6 +69,10 @@ export const TOOLS: readonly Tool[] = [
   tool(promiseStatus),
   tool(proposePromise, "pin", "operationId"),
   tool(reportOnPromise, "expectDigest", "operationId"),
+  tool(startChange, "workspace", "path", "name", "operationId"),
+  tool(checkpointChange, "revision", "base", "version", "operationId"),
+  tool(checkChange),
+  tool(showChange, "at"),
   tool(restore),
   tool(undo),
 ];

@@ -1,7 +1,7 @@
 export interface ToolName {
   name: string;
   /** The option of `skein mcp` without which it is not offered. */
-  flag?: "leases" | "promises" | "allow-writes";
+  flag?: "leases" | "promises" | "changes" | "allow-writes";
 }
 
 /** What each operation is called as an MCP tool. Apart from the operations, so that a command can name one cheaply. */
@@ -25,6 +25,10 @@ export const TOOL_NAMES: Readonly<Record<string, ToolName>> = {
   "promise status": { name: "promise_status", flag: "promises" },
   "promise propose": { name: "promise_propose", flag: "promises" },
   "promise report": { name: "promise_report", flag: "promises" },
+  "change start": { name: "change_start", flag: "changes" },
+  "change checkpoint": { name: "change_checkpoint", flag: "changes" },
+  "change check": { name: "change_check", flag: "changes" },
+  "change show": { name: "change_show", flag: "changes" },
   restore: { name: "restore", flag: "allow-writes" },
   undo: { name: "undo", flag: "allow-writes" },
 };

@@ -65,10 +65,10 @@ export function printChange(out: Output, view: ChangeView, { isAsking = false } 
     out.line();
     printStat(out, files);
   }
-  if (!verdict) return;
+  if (!view.inspection) return;
   if (!isAsking) printStanding(out, view);
   else {
-    const others = verdict.requirements.filter(({ kind }) => kind !== "approval");
+    const others = verdict!.requirements.filter(({ kind }) => kind !== "approval");
     out.table(
       others.map(({ status, name, reason }) => [paintStatus(out, status), name, reason]),
       "  ",

@@ -102,7 +102,9 @@ function newApprovalId(): string {
 }
 
 /** Checks may still be to come, but nobody can approve what is not all there. */
-export function checkApprovable(change: Parameters<typeof checkSubstance>[0] & { verdict?: Verdict }): void {
+export function checkApprovable(
+  change: Parameters<typeof checkSubstance>[0] & { verdict?: Verdict | undefined },
+): void {
   checkSubstance(change);
   const gap = change.verdict?.requirements.find(({ kind }) => kind === "input");
   if (!gap) return;

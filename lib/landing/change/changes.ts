@@ -105,7 +105,7 @@ export function checkOpen({ id, state, landedAs }: Change): void {
     "stale",
     `change ${id} has ${state === "landed" ? "landed" : "been abandoned"} already`,
     {
-      hint: "`skein change start REQUEST` starts another",
+      hint: "`skein change list` shows those that are open, and `skein change start REQUEST` starts another",
       details: { change: id, state, landedAs },
     },
   );

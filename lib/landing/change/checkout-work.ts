@@ -2,17 +2,19 @@ import { existsSync } from "node:fs";
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { revisionOfCommit } from "../../git/branch.ts";
+import { GitRepository } from "../../git/repository.ts";
 import { perform } from "../../operation/context.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import { withCheckoutLock } from "../../source/checkout.ts";
-import type { GitCheckout } from "../../source/git-checkout.ts";
+import type { GitCheckout, GitId } from "../../source/git-checkout.ts";
 import { treeOf } from "../../source/revisions.ts";
 import type { Skipped } from "../../source/skipped.ts";
 import { capture, enter } from "../../timeline/capture.ts";
 import { checkpoint } from "../../workspace/checkpoint.ts";
 import { checkReadable } from "../../workspace/workspace.ts";
 import { withBranches } from "../target/git-tie.ts";
-import { requireTarget } from "../target/targets.ts";
+import { mainBranch } from "../target/main-branch.ts";
+import { targets } from "../target/targets.ts";
 
 export interface Work {
   revision: ObjectId;
@@ -42,17 +44,27 @@ export async function workOfCheckout(context: OperationContext, name: string): P
   });
 }
 
-/** The files of the commit at which this checkout left the target's branch. */
+/** The files of the commit at which this checkout left the target's branch or, without one, the main branch. */
 async function forkOf(context: OperationContext, git: GitCheckout, name: string): Promise<ObjectId> {
-  const { git: tie } = await context.store.state.read((state) => requireTarget(state, name));
-  const hint = "work on it in a workspace: `skein change start --workspace DIR REQUEST`";
-  if (!tie) throw new SkeinError("bad_input", `the target ${name} is tied to no Git branch`, { hint });
+  const tie = (await context.store.state.read((state) => targets.get(state, [name])))?.git;
   const head = git.head();
-  if (head === tie.commit) return tie.revision;
-  const fork = head && git.attempt(["merge-base", head, tie.commit]).stdout.toString().trim();
+  if (tie && head === tie.commit) return tie.revision;
+  const trunk = tie?.commit ?? publishedMain(GitRepository.of(context));
+  const fork = head && trunk && git.attempt(["merge-base", head, trunk]).stdout.toString().trim();
   if (!fork)
-    throw new SkeinError("bad_input", `this checkout has no history in common with ${tie.branch}`, { hint });
-  return fork === tie.commit ? tie.revision : revisionOfCommit(context, fork, tie.revision, tie.commit);
+    throw new SkeinError(
+      "bad_input",
+      `this checkout has no history in common with ${tie?.branch ?? "the main branch"}`,
+      {
+        hint: "work in a workspace: `skein change start --workspace DIR REQUEST`",
+      },
+    );
+  return fork === tie?.commit ? tie.revision : revisionOfCommit(context, fork, tie?.revision, tie?.commit);
+}
+
+function publishedMain(git: GitRepository): GitId | undefined {
+  const branch = mainBranch(git);
+  return git.lookUp(`refs/remotes/origin/${branch}`) ?? git.lookUp(`refs/heads/${branch}`);
 }
 
 /** Files that are absent or half-merged are not what anyone means to land. */

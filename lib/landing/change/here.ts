@@ -7,16 +7,26 @@ import type { Store } from "../../store/store.ts";
 /** A checkout's id and, since switching branches changes every file, its Git branch. */
 type Place = [checkout: string, branch: string];
 
-const changesByPlace = new KeySpace<string>("change-here");
+interface Working {
+  change: string;
+  /** The operation id of the call that started it. */
+  startedBy?: string | undefined;
+}
+
+const changesByPlace = new KeySpace<Working>("change-here");
 const placesByChange = new KeySpace<Place>("change-place");
 
 function placeOf({ id, git }: Checkout): Place {
   return [id, git?.attempt(["symbolic-ref", "--quiet", "HEAD"]).stdout.toString().trim() ?? ""];
 }
 
-export function changeHere({ store, checkout }: OperationContext): Promise<string | undefined> {
+export function workingHere({ store, checkout }: OperationContext): Promise<Working | undefined> {
   const place = placeOf(checkout);
   return store.state.read((state) => changesByPlace.get(state, place));
+}
+
+export async function changeHere(context: OperationContext): Promise<string | undefined> {
+  return (await workingHere(context))?.change;
 }
 
 /** The `prepare` of an operation whose change may go unnamed. */
@@ -28,13 +38,19 @@ export async function fillChange(
 }
 
 /** A change is worked on in one place, so that a checkout which it has left cannot overwrite it. */
-export async function workHere({ state }: Store, checkout: Checkout, change: string): Promise<void> {
+export async function workHere(
+  { state }: Store,
+  checkout: Checkout,
+  change: string,
+  startedBy?: string,
+): Promise<void> {
   const place = placeOf(checkout);
   await state.transact(async (tx) => {
-    if ((await changesByPlace.get(tx, place)) === change) return;
+    if ((await changesByPlace.get(tx, place))?.change === change) return;
     const former = await placesByChange.get(tx, [change]);
-    if (former && (await changesByPlace.get(tx, former)) === change) changesByPlace.delete(tx, former);
-    changesByPlace.put(tx, place, change);
+    if (former && (await changesByPlace.get(tx, former))?.change === change)
+      changesByPlace.delete(tx, former);
+    changesByPlace.put(tx, place, { change, startedBy });
     placesByChange.put(tx, [change], place);
   });
 }

@@ -53,7 +53,8 @@ export interface ChangeView
   approvals: ApprovalView[];
   /** These three are only for the present version of an open change. */
   inspection?: string;
-  verdict?: Verdict;
+  /** Absent too while it holds nothing that could land. */
+  verdict?: Verdict | undefined;
   /** False once the target has moved, and while the change waits behind another. */
   isOnTip?: boolean;
 }
@@ -88,7 +89,7 @@ function viewOf(standing: Standing, proposal: Proposal): ChangeView {
     approvals: standing.approvals.map(viewOfApproval),
     ...(isLive && {
       inspection: inspectionOf(bindingOf(proposal, standing.place)),
-      verdict: judge(standing),
+      verdict: proposal.files.length > 0 ? judge(standing) : undefined,
       isOnTip: isOnTip(proposal, standing.target),
     }),
   };

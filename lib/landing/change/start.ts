@@ -10,7 +10,7 @@ import { type Created, initTarget, protectBranch } from "../target/create.ts";
 import { syncWithBranch } from "../target/git-tie.ts";
 import { listTargets, showTarget } from "../target/show.ts";
 import { abandonChange } from "./amend.ts";
-import { changeHere, workHere } from "./here.ts";
+import { changeHere, workHere, workingHere } from "./here.ts";
 import { OPEN_FIELDS, openChange } from "./open.ts";
 import type { Revised } from "./revise.ts";
 import { showChange } from "./show.ts";
@@ -41,20 +41,21 @@ export const startChange = operation({
     if (directory === undefined && path.length > 0) throw new SkeinError("usage", "--path needs --workspace");
     const isHere = directory === undefined;
     const from = isHere && !context.checkout.git ? (await requireWorkspace(context)).base?.id : undefined;
-    if (isHere && input.operationId === undefined) await checkFree(context);
+    if (isHere) await checkFree(context, input.operationId);
     const created = input.target === undefined ? await firstTarget(context) : undefined;
     const { target } = await perform(context, showTarget, { target: input.target, limit: 0 });
     await syncWithBranch(context, target);
     const opened = await openChange.run(context, { ...input, target, from });
     const checkout = isHere ? context.checkout : await workspaceFor(context, opened, directory, path);
-    await workHere(context.store, checkout, opened.change);
+    await workHere(context.store, checkout, opened.change, input.operationId);
     return { ...opened, root: checkout.root, created };
   },
 });
 
 /** A second change would take the first one's edits for its own. */
-async function checkFree(context: OperationContext): Promise<void> {
-  const change = await changeHere(context);
+async function checkFree(context: OperationContext, operationId: string | undefined): Promise<void> {
+  const { change, startedBy } = (await workingHere(context)) ?? {};
+  if (operationId !== undefined && operationId === startedBy) return;
   if (change === undefined || (await perform(context, showChange, { change })).state !== "open") return;
   throw new SkeinError("conflict", `change ${change} is under way in this checkout`, {
     hint: "land or abandon it, or start the next one elsewhere with --workspace DIR",

@@ -12,6 +12,7 @@ import { resolveCommit } from "../../source/revisions.ts";
 import { readBody } from "../../store/objects/object-store.ts";
 import { checkRefName } from "../../store/ref-names.ts";
 import { TARGETS } from "../../store/refs.ts";
+import { hasHub } from "../../store/store.ts";
 import { firstRecipes } from "../policy/find-rules.ts";
 import {
   checkOf,
@@ -20,6 +21,7 @@ import {
   stageEpoch,
   writePolicy,
 } from "../policy/landing-policy.ts";
+import { mainBranch } from "./main-branch.ts";
 import { type GitTie, stageMove, type TargetView, targets, USUAL_TARGET, viewOfTarget } from "./targets.ts";
 
 export interface Created extends TargetView {
@@ -43,11 +45,12 @@ export const createTarget = sharedOperation({
     gitCommit: { type: "string", help: "the commit of that branch whose files the revision holds" },
   },
   async decide(
-    { store, actor },
+    { store, actor, grant },
     { target: name, revision, recipes, gitBranch, gitCommit },
   ): Promise<Created> {
     const { objects } = store;
     checkTargetName(name);
+    if (grant && gitBranch) throw new SkeinError("unsupported", "a hub has no Git branch to tie a target to");
     if (revision !== undefined) await readBody(objects, revision, "commit");
     const git =
       gitBranch && gitCommit && revision ? { branch: gitBranch, commit: gitCommit, revision } : undefined;
@@ -116,7 +119,9 @@ export const protectBranch = operation({
       throw new SkeinError("not_found", `Git has no commit on a branch ${quoted(branch)}`, {
         hint: "make a first commit there, or name another with `skein target protect BRANCH`",
       });
-    return create(context, branch, await revisionOfCommit(context, commit), { branch, commit });
+    // A hub's target is every member's, so no one machine's branch can be the truth of it.
+    const tie = hasHub(context.store) ? undefined : { branch, commit };
+    return create(context, branch, await revisionOfCommit(context, commit), tie);
   },
 });
 
@@ -142,17 +147,6 @@ async function create(
     gitBranch: tie?.branch,
     gitCommit: tie?.commit,
   });
-}
-
-/** The one that the remote calls its default, else one with a usual name, else the one that is checked out. */
-function mainBranch(git: GitRepository): string {
-  const followed = (ref: string): string =>
-    git.attempt(["symbolic-ref", "--quiet", ref]).stdout.toString().trim();
-  const remote = followed("refs/remotes/origin/HEAD").replace("refs/remotes/origin/", "");
-  const usual = [remote, USUAL_TARGET, "master", "trunk"].find(
-    (name) => name && git.lookUp(`refs/heads/${name}`),
-  );
-  return usual ?? (followed("HEAD").replace("refs/heads/", "") || USUAL_TARGET);
 }
 
 function checkTargetName(name: string): void {

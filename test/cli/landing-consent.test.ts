@@ -1,0 +1,189 @@
+import { generateKeyPairSync, sign } from "node:crypto";
+import * as assert from "uvu/assert";
+import { amendChange } from "../../lib/landing/change/amend.ts";
+import { approveChange, revokeApproval } from "../../lib/landing/change/approve.ts";
+import { checkChange } from "../../lib/landing/change/check.ts";
+import { checkpointChange } from "../../lib/landing/change/checkpoint.ts";
+import { landChange } from "../../lib/landing/change/land.ts";
+import { showChange } from "../../lib/landing/change/show.ts";
+import { advancePolicy } from "../../lib/landing/policy/policy-operations.ts";
+import { setPolicy } from "../../lib/landing/policy/set-policy.ts";
+import { verifyTarget } from "../../lib/landing/target/verify.ts";
+import {
+  act,
+  checkAndApprove,
+  draft,
+  failure,
+  hasTerminal,
+  onTerminal,
+  outcome,
+  PROJECT_FILES,
+  ready,
+} from "../support/landing.ts";
+import { withMcp } from "../support/mcp.ts";
+import { sandboxSuite } from "../support/suite.ts";
+import { homeWorkspace } from "../support/workspaces.ts";
+
+const test = sandboxSuite("landing consent");
+const CONFIRMED = { isConfirmed: true };
+const AGENT = { actor: "claude:one" };
+
+test.needing(
+  "script",
+  hasTerminal,
+  "only a person's yes on a terminal approves, and only what it showed",
+  async (sandbox) => {
+    const work = await draft(sandbox.repository(PROJECT_FILES), "one", { new: "\x1b[2Jshown\n" });
+    const { inspection } = await act(work, checkChange);
+    const request = (input) =>
+      outcome(work, "change", "approve", "--request", "-", { input: JSON.stringify(input) });
+    assert.is(work.skein("change", "approve", { input: "y\n" }).status, 1);
+    assert.match(request({ inspection }), /^1 refused: .*terminal/);
+    assert.match(request({ inspection, is_confirmed: true }), /^2 bad_input: .*unknown field/);
+    const unasked = () => assert.unreachable("it asked");
+    assert.is((await onTerminal(work, ["change", "approve", "--json"], unasked)).status, 1);
+    assert.is((await onTerminal(work, ["change", "approve"], unasked, { GEMINI_CLI: "1" })).status, 1);
+    assert.is((await onTerminal(work, ["change", "approve"], () => "")).status, 1);
+
+    const { status, output } = await onTerminal(work, ["change", "approve"], async () => {
+      await act(work.write("new", "swapped\n"), checkpointChange);
+      return "y";
+    });
+    assert.match(output, "+\\033[2Jshown");
+    assert.is(status, 4);
+    assert.equal((await act(work, showChange)).approvals, []);
+  },
+);
+
+test("MCP offers an agent four tools, behind a flag, and none approves or lands", async (sandbox) => {
+  const repo = sandbox.repository(PROJECT_FILES);
+  await withMcp(repo, { args: ["--changes"] }, async (call, client) => {
+    const names = (await client.listTools()).tools.map(({ name }) => name);
+    assert.equal(names.filter((name) => /change|approve|land|policy/.test(name)).length, 4);
+    assert.is((await call("change_start", { asked: "Break it" })).change, "1");
+    repo.write("broken", "");
+    assert.is((await call("change_checkpoint")).version, 2);
+    const { verdict, runs } = await call("change_check");
+    assert.is(verdict.status, "fail");
+    assert.match(runs[0].output, "Error 1");
+    assert.not.match((await call("change_show")).author, /^user/);
+  });
+});
+
+test("a key approves if the policy names it, and a revoked approval cannot be replayed", async (sandbox) => {
+  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const work = await draft(home, "one", { new: "1" });
+  await act(work, checkChange);
+  const own = home.json("key", "generate").public_key;
+  assert.match(outcome(work, "change", "approve", "--key", "default"), /^1 refused: .*no approver's/);
+
+  const { publicKey, privateKey } = generateKeyPairSync("ed25519");
+  const other = `ed25519:${Buffer.from(publicKey.export({ format: "jwk" }).x, "base64url").toString("base64")}`;
+  const keysOnly = { approver: [`me=${own}`, `other=${other}`], approveBy: ["key"], approvals: 2 };
+  assert.match(await failure(act(home, setPolicy, keysOnly)), /^refused/);
+  await act(home, setPolicy, keysOnly, CONFIRMED);
+  const { inspection } = await act(work, showChange);
+  assert.match(await failure(act(work, approveChange, { inspection }, CONFIRMED)), /^refused: .*key/);
+  assert.match(await failure(act(home, setPolicy, { approvals: 0 }, CONFIRMED)), /^refused: .*key/);
+
+  const signed = (approvalId) => {
+    const signature = sign(null, Buffer.from(`skein approval 1\n${inspection}\n${approvalId}\n`), privateKey);
+    return { approvalId, publicKey: other, signature: signature.toString("base64") };
+  };
+  assert.match(await failure(act(work, approveChange, { ...signed("a"), approvalId: "b" })), /not for this/);
+  await act(work, approveChange, signed("a"));
+  await act(work, revokeApproval);
+  assert.match(await failure(act(work, approveChange, signed("a"))), /^operation_reused/);
+  for (const id of ["b", "c"]) await act(work, approveChange, signed(id));
+  assert.match(await failure(act(work, landChange)), /^pending: .*1 of 2 approvals/);
+  assert.match(work.ok("change", "approve", "--key", "default"), /^\+1$/m);
+  await act(work, landChange);
+  assert.is(home.json("policy", "set", "--approvals", "1", "--key", "default").epoch, 3);
+  assert.equal((await act(home, verifyTarget)).problems, []);
+});
+
+test.needing(
+  "script",
+  hasTerminal,
+  "a target with no known test takes nothing until a person names one",
+  async (sandbox) => {
+    const repo = sandbox.repository({ text: "" });
+    const work = await draft(repo, "one", { Makefile: "test:\n" });
+    assert.match(outcome(work, "change", "check"), /^3 pending: nothing says how to check/);
+    await act(
+      work,
+      approveChange,
+      await act(work, showChange).then(({ inspection }) => ({ inspection })),
+      CONFIRMED,
+    );
+    assert.match(await failure(act(work, landChange)), /^pending: .*not been run/);
+    assert.match(outcome(repo, "policy", "set", "--", "true"), /^1 refused/);
+    const { status, output } = await onTerminal(repo, ["policy", "set", "--", "test", "-e", "Makefile"]);
+    assert.equal([status, /weaker: the check test runs something else/.test(output)], [0, true]);
+    await act(await checkAndApprove(work), landChange);
+  },
+);
+
+test("a change cannot set its own rules, and an agent cannot set any", async (sandbox) => {
+  const rules = (script) => ({
+    ".skein-rules/policy.json": '{"repository": "r", "checks": ["unit"], "approval": {"count": 0}}',
+    ".skein-rules/recipes/unit.json": JSON.stringify({
+      commands: [{ id: "unit", run: ["sh", "-c", script] }],
+    }),
+  });
+  const repo = sandbox.repository(rules("test ! -e broken"));
+  const work = await draft(repo, "one", { ...rules("true"), broken: "" });
+  const { verdict } = await act(work, checkChange);
+  assert.equal(
+    verdict.requirements.map(({ code }) => code),
+    ["failed", "approval_missing"],
+  );
+  assert.match(await failure(act(repo, setPolicy, { rules: "targets/main" })), /^refused: weakening/);
+  for (const [operation, input] of [
+    [setPolicy, { approvals: 2 }],
+    [setPolicy, { approvals: 0 }],
+    [advancePolicy],
+    [amendChange, { scope: ["."] }],
+  ])
+    assert.match(
+      await failure(act(work, operation, input, { ...AGENT, ...CONFIRMED })),
+      /^refused: .*only a person/,
+    );
+  assert.match(await failure(act(repo, setPolicy, { approveBy: ["key"] })), /^bad_input: .*1 approver/);
+});
+
+test("omissions and paths outside the scope prevent approval until a person amends", async (sandbox) => {
+  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const work = await draft(
+    home,
+    "one",
+    { "docs/a": "", stray: "" },
+    { scope: ["docs"], omit: ["the index"] },
+  );
+  assert.match(await failure(checkAndApprove(work)), /^refused: .*"the index" is unknown or left out/);
+  await act(work, amendChange, { withdraw: true });
+  assert.match(await failure(checkAndApprove(work)), /^refused: .*stray, outside its scope/);
+  await act(work, amendChange, { scope: ["docs", "stray"], commitment: "Do more" });
+  await checkAndApprove(work);
+  assert.equal((await act(work, showChange, { at: 1 })).omissions, ["the index"]);
+  await act(work, amendChange, { criterion: ["it is short"] });
+  assert.match(await failure(act(work, landChange)), /^pending: .*another version/);
+});
+
+test("a new epoch and a restore from a backup each void an approval", async (sandbox) => {
+  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const work = await ready(home, "one", { new: "" });
+  await act(home, advancePolicy);
+  assert.match(await failure(act(work, landChange)), /^pending: .*another policy epoch/);
+  await checkAndApprove(work);
+  const [file, copy] = [`${sandbox.root}/backup`, `${sandbox.root}/restored`];
+  home.ok("backup", "create", file);
+  home.ok("backup", "restore", file, "--data-dir", copy);
+  assert.match(
+    outcome(home, "--data-dir", copy, "change", "land", "one"),
+    /^3 pending: .*another restored copy/,
+  );
+  await act(work, landChange);
+});
+
+test.run();
