@@ -1,6 +1,5 @@
 // Drives landing's rules on a bare store, as a hub would: no checkout, and receipts filed without a run.
-import { EMPTY_TREE_ID } from "../../objects-format/object.ts";
-import { Mode } from "../../objects-format/tree.ts";
+
 import { addReceipt } from "../../lib/evidence/receipt-operations.ts";
 import { receiptRecords } from "../../lib/evidence/receipt-store.ts";
 import { RECIPE, recipeRecords } from "../../lib/evidence/recipe.ts";
@@ -10,8 +9,11 @@ import { validate } from "../../lib/operation/request.ts";
 import { treeOf, writeRevision } from "../../lib/source/revisions.ts";
 import { editTree } from "../../lib/source/trees.ts";
 import { repositoryIdentity } from "../../lib/store/create-store.ts";
+import { EMPTY_TREE_ID } from "../../objects-format/object.ts";
+import { Mode } from "../../objects-format/tree.ts";
 
 export class Rules {
+  argv = ["true"];
   #clock = Date.now() - 3_600_000;
 
   constructor(store) {
@@ -20,7 +22,10 @@ export class Rules {
 
   decide(operation, input, face = {}) {
     const context = { store: this.store, actor: "user:local", ...face };
-    return operation.decide(context, completeInput(operation.input, input, (path) => path, String));
+    return operation.decide(
+      context,
+      completeInput(operation.input, input, (path) => path, String),
+    );
   }
 
   /** A revision on top of `parent`, with one file written. */
@@ -29,13 +34,17 @@ export class Rules {
     const from = parent ? await treeOf(objects, parent) : EMPTY_TREE_ID;
     return objects.write(async (writer) => {
       const version = { mode: Mode.file, id: await writer.add("blob", Buffer.from(content)) };
-      return writeRevision(writer, await editTree(objects, writer, from, [{ path, version }]), parent ? [parent] : []);
+      return writeRevision(
+        writer,
+        await editTree(objects, writer, from, [{ path, version }]),
+        parent ? [parent] : [],
+      );
     });
   }
 
   /** A target with the default policy, whose test is `true`. */
   async createTarget(target, revision) {
-    const recipe = validate(RECIPE, { commands: [{ id: "test", run: ["true"] }] }, "the recipe");
+    const recipe = validate(RECIPE, { commands: [{ id: "test", run: this.argv }] }, "the recipe");
     this.recipe = (await this.store.objects.write((writer) => recipeRecords.write(writer, recipe))).id;
     return this.decide(createTarget, { target, revision, recipes: [{ name: "test", id: this.recipe }] });
   }
@@ -44,8 +53,16 @@ export class Rules {
     const time = ++this.#clock;
     const receipt = {
       subject: { repository: await repositoryIdentity(this.store), tree },
-      ...{ check: "test", recipe, runner: "local", outcome, actor: "user:local", startedAt: time, finishedAt: time },
-      commands: [{ id: "test", argv: ["true"], outcome }],
+      ...{
+        check: "test",
+        recipe,
+        runner: "local",
+        outcome,
+        actor: "user:local",
+        startedAt: time,
+        finishedAt: time,
+      },
+      commands: [{ id: "test", argv: this.argv, outcome }],
     };
     const { id } = await this.store.objects.write((writer) => receiptRecords.write(writer, receipt));
     return this.decide(addReceipt, { receipt: id, observed });

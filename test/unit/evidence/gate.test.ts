@@ -85,6 +85,7 @@ test("each way in which evidence falls short has its own answer", () => {
     ["pending too_few_issuers", [signed(), signed({}, { signers: ["k2"] })], twoIssuers],
     ["pass passed", [signed(), signed({}, { signers: ["k3"] })], twoIssuers],
     ["pending unknown_input passed", [signed()], { unknowns: ["toolchain"] }],
+    ["fail outside_scope passed", [signed()], { strayPaths: ["notes.txt"] }],
   ])
     assert.is(answer(evidence, more), expected, JSON.stringify([evidence, more?.changedPaths]));
 });
@@ -138,7 +139,9 @@ test("an approval counts once for a person, and only for exactly what it bound",
   assert.is(judge([given({ method: "asserted" })]).code, "approval_untrusted");
   assert.is(judge([given({ method: "key", key: "k1" })]).code, "approval_untrusted");
   assert.is(judge([given(), given({ id: "b" })], 2).code, "approval_missing");
-  assert.is(judge([given(), given({ id: "b", method: "key", key: "k3" })], 2).code, "approved");
+  const byKey = { id: "b", method: "key", key: "k3" };
+  assert.is(judge([given(), given(byKey)], 2).code, "approval_missing");
+  assert.is(judge([given(), given({ ...byKey, approver: "user:other" })], 2).code, "approved");
 });
 
 test.run();

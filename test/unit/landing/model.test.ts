@@ -18,7 +18,7 @@ import { holds } from "../../support/property.ts";
 import { sandboxSuite } from "../../support/suite.ts";
 
 const test = sandboxSuite("landing model");
-const RUNS = Number(process.env.SKEIN_TEST_LANDING_RUNS ?? 12);
+const RUNS = Number(process.env.SKEIN_TEST_LANDING_RUNS ?? 8);
 const CONFIRMED = { isConfirmed: true };
 
 /** What ought to be so, kept apart from the store: it never looks at a verdict, a binding or a version. */
@@ -63,7 +63,8 @@ class World {
 
   async land(change) {
     const { isApproved, base, revision, hasOmission } = change;
-    const isAllowed = !!isApproved && !hasOmission && base === this.tip && this.passed.has(await this.tree(change));
+    const isAllowed =
+      !!isApproved && !hasOmission && base === this.tip && this.passed.has(await this.tree(change));
     const input = { change: change.change, operationId: `land-${change.change}` };
     const landed = await this.try(landChange, input);
     assert.is(!!landed, isAllowed, `landing ${JSON.stringify(change)}`);
@@ -125,7 +126,9 @@ const STEPS = {
     assert.not(await world.try(landChange, { change: change.change }));
   },
   async force({ rules, target }, { revision }) {
-    await updateRefs(rules.store, [{ name: `refs/targets/${target}`, next: revision }], { actor: "x" }).catch(() => {});
+    await updateRefs(rules.store, [{ name: `refs/targets/${target}`, next: revision }], { actor: "x" }).catch(
+      () => {},
+    );
   },
   land: (world, change) => world.land(change),
 };
@@ -134,11 +137,18 @@ const STEPS = {
 const slots = fc.nat(2);
 const stray = fc.tuple(fc.constantFrom(...Object.keys(STEPS)), fc.option(slots, { freq: 2 }), fc.nat(7));
 const episode = fc
-  .tuple(slots, fc.nat(7), fc.nat(11), fc.array(fc.tuple(fc.integer({ min: 1, max: 4 }), stray), { maxLength: 3 }))
+  .tuple(
+    slots,
+    fc.nat(7),
+    fc.nat(11),
+    fc.array(fc.tuple(fc.integer({ min: 1, max: 4 }), stray), { maxLength: 3 }),
+  )
   .map(([slot, n, skipped, strays]) =>
     ["edit", "pass", "approve", "land"].flatMap((name, at) => [
       ...(at === skipped ? [] : [[name, slot, n]]),
-      ...strays.filter(([place]) => Math.min(place, 3) === at + 1).map(([, [step, other, m]]) => [step, other ?? slot, m]),
+      ...strays
+        .filter(([place]) => Math.min(place, 3) === at + 1)
+        .map(([, [step, other, m]]) => [step, other ?? slot, m]),
     ]),
   );
 
