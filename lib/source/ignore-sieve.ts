@@ -16,7 +16,8 @@ export function sieveFor(patterns: readonly string[], ignoreCase: boolean): RegE
     if (ending !== "") endings.add(escapeKeepingClasses(ending));
     else stretches.add(longestStretch(isPlain ? body : body.slice(0, body.search(SUBTLE))));
   }
-  return new RegExp([`(?:${[...endings].join("|")})$`, ...stretches].join("|"), ignoreCase ? "i" : "");
+  // Looking back from the end tries each ending once, not at every character.
+  return new RegExp([`$(?<=${[...endings].join("|")})`, ...stretches].join("|"), ignoreCase ? "i" : "");
 }
 
 /** Of those without a wildcard or a slash. */

@@ -8,7 +8,7 @@ import { numberedLines, Sandbox } from "../support/sandbox.ts";
 import { race, report } from "./measure.ts";
 
 const ROUNDS = Math.min(5, Number(process.env.SKEIN_BENCH_ROUNDS ?? 5));
-const FILES = 3000;
+const FILES = 2000;
 const ENTRIES = 2000;
 const TEXT = numberedLines(400);
 const LAYOUTS = {

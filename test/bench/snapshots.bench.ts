@@ -51,7 +51,8 @@ class Bench {
     sandbox.allowDaemon().timeoutMs = 20 * 60_000;
     const repo = sandbox.directory("repo");
     repo.sh(`cp -R "${resolve(tree)}/." . && rm -rf .git && git init -q && echo /.jj > .git/info/exclude`);
-    repo.git("config", "core.compression", "0");
+    // Into one pack, which is quicker to write and to remove.
+    repo.sh("git -c core.compression=0 -c core.bigFileThreshold=1 add -A");
     const files = repo.commit().git("ls-files", "--stage", "--eol").split("\n");
     // Not those whose line ends Git converts, which it would not restore byte for byte.
     const plainText = /^100644 .*\ti\/lf +w\/lf +attr\/(?![^\t]*crlf)[^\t]*\t([\w/-]+\.[a-z]{1,4})$/;
@@ -275,7 +276,7 @@ class Bench {
   }
 
   async rows() {
-    const few = { rounds: Math.min(ROUNDS, 5) };
+    const few = { rounds: Math.min(ROUNDS, 5), warmUp: this.isLarge ? 0 : 1 };
     await this.firstSnapshot();
     const stored = this.tools.flatMap((tool) => (tool.paths ? [new Set(tool.paths())] : []));
     this.choose(this.texts.filter((path) => stored.every((paths) => paths.has(path))));
@@ -294,6 +295,8 @@ for (const tree of TREES) {
   const sandbox = new Sandbox();
   try {
     await new Bench(sandbox, tree).run();
+    // The peers' loose objects take minutes to remove one at a time.
+    sandbox.directory(".").run("sh", ["-c", "find . -type f -print0 | xargs -0 -P 16 -n 500 rm -f"]);
   } finally {
     sandbox.remove();
   }

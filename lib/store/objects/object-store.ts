@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import type { GitObject, ObjectHeader, ObjectId, ObjectType } from "../../../objects-format/object.ts";
 import { SkeinError } from "../../base/errors.ts";
 
@@ -40,8 +40,17 @@ export interface ObjectStore extends ObjectReader {
   close(): void;
 }
 
+// Copying a small object behind its header costs less than making and collecting a `Hash`.
+const JOINED_BYTES = 64 * 1024;
+let joined: Buffer | undefined;
+
 export function hashObject(type: ObjectType, body: Uint8Array): ObjectId {
-  return createHash("sha256").update(`${type} ${body.length}\0`).update(body).digest("hex");
+  const header = `${type} ${body.length}\0`;
+  if (header.length + body.length > JOINED_BYTES)
+    return createHash("sha256").update(header).update(body).digest("hex");
+  joined ??= Buffer.allocUnsafe(JOINED_BYTES);
+  joined.set(body, joined.write(header, "latin1"));
+  return hash("sha256", joined.subarray(0, header.length + body.length));
 }
 
 export function missingObject(id: ObjectId): SkeinError {
