@@ -79,8 +79,11 @@ export const ATTACHED_COMMANDS: Command[] = [
         view.skipped.filter(({ reason }) => reason !== "ignored"),
       );
       if (!view.isPushed) out.line(`${branch} is up to date.`);
-      else out.line(dryRun ? `Would push to ${branch}:` : `Pushed ${shortId(view.published!)} to ${branch}:`);
-      if (view.isPushed) printChanges(out, view.changes);
+      else {
+        const verb = dryRun ? "Would push" : `Pushed ${shortId(view.published!)}`;
+        out.line(`${verb} to ${branch}, which against ${displayPath(view.target)} has:`);
+        printChanges(out, view.changes);
+      }
       if (view.request) out.line(`${view.isRequestNew ? "Opened" : "See"} ${requestOf(view)}`);
       else if (view.isRequestNew) out.line("Would open a request.");
     },

@@ -167,7 +167,8 @@ test("a head, a thread or rules that change during the run get no verdict", asyn
     during(pattern, change);
     assert.equal(await sweep(), ["none deferred"], String(change));
   }
-  assert.equal([forge.statuses, await sweep()], [[], ["success set"]]);
+  assert.equal(forge.statuses, []);
+  assert.equal(await sweep(), ["success set"]);
 });
 
 test("a success does not outlive an error, a deleted attestation or unreadable rules", async (sandbox) => {

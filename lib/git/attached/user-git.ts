@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { type ErrorKind, SkeinError } from "../../base/errors.ts";
 import { plainLine } from "../../base/text.ts";
 import { type LeasedPush, leaseLost } from "../../forge/git-push.ts";
@@ -29,6 +30,7 @@ const CUT_OFF = /^fatal:|RPC failed|hung up|remote failure/m;
 export class UserGit implements RemoteLink {
   readonly #git: GitRepository;
   readonly #remote: string;
+  readonly #url: string;
   readonly #objects: string;
 
   /** What is fetched goes to the directory `objects`, where what is pushed is found too. */
@@ -47,6 +49,7 @@ export class UserGit implements RemoteLink {
       env: { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: count, LANGUAGE: "en" },
     });
     this.#remote = remote;
+    this.#url = url;
     this.#objects = objects;
   }
 
@@ -80,11 +83,13 @@ export class UserGit implements RemoteLink {
 
   async push({ branch, commit, expected }: LeasedPush, skipsHook: boolean): Promise<void> {
     const ref = BRANCHES + branch;
+    const update = `${commit} ${commit} ${ref} ${expected ?? "0".repeat(commit.length)}\n`;
+    const isVerified = skipsHook || this.#runHook(update);
     const flags = [
       "--porcelain",
       "--no-follow-tags",
       "--recurse-submodules=no",
-      ...(skipsHook ? ["--no-verify"] : []),
+      ...(isVerified ? ["--no-verify"] : []),
     ];
     const lease = `--force-with-lease=${ref}:${expected ?? ""}`;
     const { status, stdout, stderr } = this.#reading().attempt([
@@ -109,6 +114,17 @@ export class UserGit implements RemoteLink {
   pushLargeFiles(commit: GitId): void {
     const { status, stderr } = this.#reading().attempt(["lfs", "push", this.#remote, commit]);
     if (status !== 0) throw this.#failure("git", "lfs push", stderr);
+  }
+
+  /** Tells the hook the remote's real name, as `git push` here cannot. False for Git 2.39, which cannot do this. */
+  #runHook(update: string): boolean {
+    const file = `${this.#objects}/../pre-push-input`;
+    writeFileSync(file, update);
+    const hook = ["--ignore-missing", `--to-stdin=${file}`, "pre-push", "--", this.#remote, this.#url];
+    const { status, stderr } = this.#reading().attempt(["hook", "run", ...hook]);
+    if (status === 129 && stderr.includes("to-stdin")) return false;
+    if (status !== 0) throw this.#failure("refused", "push", `the pre-push hook refused: ${stderr}`);
+    return true;
   }
 
   /** A hook may write objects and point refs at them, so it must write to the repository itself. */
