@@ -10,6 +10,7 @@ import { CLIENT_NAMES, chooseClients, isDetected } from "../lib/setup/clients/al
 import { doctor } from "../lib/setup/doctor.ts";
 import { refuseSharedFiles } from "../lib/setup/local-files.ts";
 import { placeOf } from "../lib/setup/place.ts";
+import { editConfig } from "../lib/store/edit-config.ts";
 import { chooseHub, connectStore, disconnectStore } from "../lib/team/connect.ts";
 
 const client = {
@@ -101,9 +102,28 @@ const disconnect = command({
   },
 });
 
+const reporting = command({
+  name: "client reporting",
+  summary: "Choose whether the end of each session and piece of work is counted",
+  options: {
+    setting: {
+      type: "choice",
+      choices: ["on", "off", "status"],
+      positional: true,
+      help: "on, off or status",
+    },
+  },
+  async run({ store, options: { setting = "status" }, out }) {
+    const key = "client.reporting";
+    if (setting !== "status") await editConfig(store, { key, value: setting, existing: "all" });
+    const now = setting === "status" ? store.settings.get(key) : setting;
+    out.result({ reporting: now === "on" }, `Reporting is ${now}.`);
+  },
+});
+
 export default commandGroup({
   name: "client",
   summary: "Wire agent clients to Skein, and check that they work",
   audience: "everyday",
-  subcommands: [setup, remove, status, examine, connect, disconnect],
+  subcommands: [setup, remove, status, examine, connect, disconnect, reporting],
 });

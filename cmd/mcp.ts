@@ -13,16 +13,18 @@ export default command({
       help: "where the agent works; by default the current directory",
     },
     leases: { type: "boolean", help: "also offer the tools for named leases" },
+    work: { type: "boolean", help: "also offer the less used tools for work" },
     promises: { type: "boolean", help: "also offer the tools for promises" },
     changes: { type: "boolean", help: "also offer the tools for changes" },
-    allowWrites: { type: "boolean", help: "also offer restore and undo, which write the working files" },
+    allowWrites: { type: "boolean", help: "also offer the tools that write the working files" },
   },
   run({ options, out, cwd, env, dataDirectory, actor }) {
-    const { directory, leases, promises, changes, allowWrites } = options;
+    const { directory, leases, work, promises, changes, allowWrites } = options;
     return serveMcp(
       { cwd: directory ?? cwd, env, dataDirectory, actor: actor === PERSON ? undefined : actor },
       [
         leases ? "leases" : undefined,
+        work ? "work" : undefined,
         promises ? "promises" : undefined,
         changes ? "changes" : undefined,
         allowWrites ? "allow-writes" : undefined,

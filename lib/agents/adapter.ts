@@ -12,6 +12,7 @@ export type Happening =
   | { type: "before-shell" | "after-shell"; shell: ShellCall }
   /** `wasPromptedByHook`: the turn's prompt was some Stop hook's reason for going on, not the user's. */
   | { type: "turn-end"; wasPromptedByHook?: boolean }
+  | { type: "session-start" }
   | { type: "session-end" };
 
 export type AgentEvent = Happening & {

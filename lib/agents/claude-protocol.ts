@@ -12,6 +12,7 @@ export function claudeHappening(
 ): Happening | undefined {
   switch (event) {
     case "SessionStart":
+      return { type: "session-start" };
     case "SubagentStart":
       return { type: "activity" };
     case "UserPromptSubmit":

@@ -43,7 +43,7 @@ function happeningOf(spelled: string, payload: Payload): Happening | undefined {
   const event = spelled.replace(/^./, (first) => first.toLowerCase());
   switch (event) {
     case "sessionStart":
-      return { type: "activity" };
+      return { type: "session-start" };
     case "beforeSubmitPrompt":
     case "userPromptSubmit":
       return { type: "turn-start", prompt: asText(payload.prompt) ?? "" };

@@ -28,7 +28,7 @@ export const gemini: Adapter = {
 function happeningOf(event: string, payload: Payload): Happening | undefined {
   switch (event) {
     case "SessionStart":
-      return { type: "activity" };
+      return { type: "session-start" };
     case "BeforeAgent":
       return { type: "turn-start", prompt: (asText(payload.prompt) ?? "").replace(HOOK_CONTEXT, "") };
     case "BeforeTool":

@@ -48,6 +48,8 @@ function happeningOf(event: string, payload: Payload): Happening {
         throw new SkeinError("bad_input", `the event "${event}" needs "edits", "paths" or "command"`);
       return toolHappening(PHASES[event], payload.call, edits);
     }
+    case "brief":
+      return { type: "session-start" };
     case "ping":
       return { type: "activity" };
     case "stop":
@@ -57,7 +59,7 @@ function happeningOf(event: string, payload: Payload): Happening {
     default:
       throw new SkeinError(
         "bad_input",
-        `the event ${quoted(event)} is not start, check, edited, failed, ping, stop or done`,
+        `the event ${quoted(event)} is not brief, start, check, edited, failed, ping, stop or done`,
       );
   }
 }

@@ -93,6 +93,8 @@ async function handle(event: Exclude<AgentEvent, { call: EditCall }>, visit: Vis
       visit,
     );
   if (!place) return {};
+  if (event.type === "session-start" || event.type === "session-end")
+    return (await import("./session-hook.ts")).handleSession(event.type === "session-start", place, visit);
   if (event.type !== "activity") return (await import("./turn-hook.ts")).handleTurn(event, place, visit);
   const callers = event.toolCall && (await import("../coordination/callers.ts"));
   await place.store.state.transact(async (tx) => {

@@ -27,7 +27,7 @@ function happeningOf(event: string | undefined, payload: Payload): Happening | u
   const [input, output] = [asPayload(payload.input), asPayload(payload.output)];
   switch (event) {
     case "session.created":
-      return { type: "activity" };
+      return { type: payload.parentSessionID ? "activity" : "session-start" };
     case "chat.message": {
       // Synthetic parts are OpenCode's own additions, such as an attached file's text.
       const typed = asList(output.parts)

@@ -22,7 +22,7 @@ export interface Visit {
 }
 
 export function presenceAt({ store, checkout }: Place, { actor, mailbox }: Visit): Presence {
-  return { actor, checkout, settings: store.settings, onNotices: mailbox.listener(store.state, actor) };
+  return { actor, checkout, settings: store.settings, onNotices: mailbox.listener(store, actor) };
 }
 
 /** A note that the client would drop from this reply waits for the next that it takes. */

@@ -1,3 +1,4 @@
+import { readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { runProgram } from "./child-process.ts";
 import { isKind, isSystemError } from "./errors.ts";
@@ -8,6 +9,7 @@ export interface ProcessInfo {
   id: string;
   name: string;
   parent: number;
+  isZombie: boolean;
 }
 
 const DEEPEST = 64;
@@ -30,6 +32,29 @@ export function startingProgram(parent = process.ppid): string | undefined {
   return undefined;
 }
 
+/** Names the set of processes that this one can see, as a container's differs from its host's. */
+export function processSpace(): string | undefined {
+  try {
+    return process.platform === "linux" ? readlinkSync("/proc/self/ns/pid") : "";
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}
+
+/** True only if it is certain: a process in another space, or one that is hidden, may be running. */
+export function hasEnded(id: string, space: string): boolean {
+  if (space !== processSpace()) return false;
+  const pid = Number.parseInt(id, 10);
+  try {
+    process.kill(pid, 0);
+  } catch (error) {
+    if (isSystemError(error, "ESRCH")) return true;
+  }
+  const info = describe(pid);
+  return info !== undefined && (info.id !== id || info.isZombie);
+}
+
 function describe(pid: number): ProcessInfo | undefined {
   try {
     return process.platform === "linux" ? fromProc(pid) : fromPs(pid);
@@ -44,7 +69,12 @@ function fromProc(pid: number): ProcessInfo | undefined {
   const match = /^\d+ \((.*)\) (.*)/s.exec(readIfPresent(`/proc/${pid}/stat`)?.toString() ?? "");
   if (!match) return undefined;
   const fields = match[2]!.split(" ");
-  return { id: `${pid}@${fields[19]}`, name: match[1]!, parent: Number(fields[1]) };
+  return {
+    id: `${pid}@${fields[19]}`,
+    name: match[1]!,
+    parent: Number(fields[1]),
+    isZombie: fields[0] === "Z",
+  };
 }
 
 function fromPs(pid: number): ProcessInfo | undefined {
@@ -52,6 +82,11 @@ function fromPs(pid: number): ProcessInfo | undefined {
   const { stdout } = runProgram("/bin/ps", args, { cwd: "/", env: { LC_ALL: "C", TZ: "UTC" } });
   const match = /^ *(\d+) +(.+? \d{4}) +(.*)/.exec(stdout.toString());
   return match
-    ? { id: `${pid}@${match[2]}`, name: basename(match[3]!), parent: Number(match[1]) }
+    ? {
+        id: `${pid}@${match[2]}`,
+        name: basename(match[3]!),
+        parent: Number(match[1]),
+        isZombie: match[3] === "<defunct>",
+      }
     : undefined;
 }

@@ -42,6 +42,8 @@ export interface CommandGroup extends Named {
   subcommands: (Command | CommandGroup)[];
   /** The subcommand that runs when the first word names none. */
   implied?: string;
+  /** The subcommand that runs when there are no words, or only flags. */
+  bare?: string;
 }
 
 export function command<const Declared extends Fields>(declaration: Command<Declared>): Command {

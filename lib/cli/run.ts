@@ -67,7 +67,8 @@ function outputFor(caller: Caller, args: string[]): Output {
   return out;
 }
 
-function withImplied({ name, subcommands, implied }: CommandGroup, words: string[]): string[] {
+function withImplied({ name, subcommands, implied, bare }: CommandGroup, words: string[]): string[] {
+  if (bare && /^(-(?!-help$|h$)|$)/.test(words[0] ?? "")) return [bare, ...words];
   const [word = "--help"] = words;
   const isNamed = /^(--help|-h)$/.test(word) || subcommands.some((each) => each.name === `${name} ${word}`);
   return implied && !isNamed ? [implied, ...words] : words;

@@ -37,7 +37,7 @@ export async function watchEdits(context: CommandContext, task: string | undefin
   const presence = presenceOf(context);
   const renew = (): Promise<unknown> => store.state.transact((tx) => touchSession(tx, presence, { task }));
   const listen = async (): Promise<void> => {
-    for (const notice of await collectNotices(store.state, actor)) say({ notice }, `notice: ${notice}`);
+    for (const notice of await collectNotices(store, actor)) say({ notice }, `notice: ${notice}`);
   };
   const edits = new OwnEdits(store, presence);
   await edits.claim();

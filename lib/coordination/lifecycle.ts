@@ -1,5 +1,5 @@
 import { lstatIfPresent } from "../base/files.ts";
-import { startingProgram } from "../base/processes.ts";
+import { processSpace, startingProgram } from "../base/processes.ts";
 import { sessionOf } from "../operation/actor.ts";
 import type { Checkout } from "../source/checkout.ts";
 import { GitCheckout } from "../source/git-checkout.ts";
@@ -10,6 +10,7 @@ import { beginTurn, endTurn } from "../timeline/turns.ts";
 import { headlineOf, writeWords } from "../timeline/words.ts";
 import { holdsOf } from "./holds.ts";
 import { settleAnnouncements } from "./land.ts";
+import { recoverNotices } from "./lasting-notices.ts";
 import { Memo } from "./memos.ts";
 import { endSession, familyOf, type Presence, sessions, touchSession } from "./sessions.ts";
 import { abandonRuns } from "./shell/runs.ts";
@@ -35,10 +36,11 @@ export async function startTurn(
   const isOwn = OWN_WORDS.test(prompt);
   const headline = isOwn ? undefined : (await headlineOf(prompt)) || undefined;
   const task = headline && !GO_AHEAD.test(headline) ? headline : undefined;
-  const client = { process: startingProgram(parent), hasHooks: true };
+  const client = { process: startingProgram(parent), space: processSpace(), hasHooks: true };
   const earlier = await store.state.transact(async (tx) => {
     const earlier = (await sessions.get(tx, [actor]))?.data.task;
     await touchSession(tx, presence, { task, client });
+    await recoverNotices(tx, presence);
     if (task) await noteSimilarTasks(tx, presence, task);
     if (earlier && earlier !== task) earlierTask.put(tx, actor, earlier);
     return earlier;

@@ -1,3 +1,4 @@
+import type { Link } from "../../objects-format/cbor.ts";
 import { MINUTE } from "../base/units.ts";
 import { type ActorId, sessionOf } from "../operation/actor.ts";
 import type { OperationContext } from "../operation/operation.ts";
@@ -27,6 +28,8 @@ export interface Session {
 export interface ClientProcess {
   /** The parent that its hooks, its MCP servers and its shells have in common. */
   process: string | undefined;
+  /** The `processSpace` in which `process` has its meaning. */
+  space?: string | undefined;
   hasHooks: boolean;
 }
 
@@ -39,6 +42,10 @@ export interface Notice {
   after?: LeaseTerm[];
   /** It is dropped once one of these has ended. */
   during?: LeaseTerm[];
+  /** When it was sent, if it has a durable copy. */
+  lasting?: number;
+  /** Someone's words, which follow the text. */
+  words?: Link;
 }
 
 export async function dueNotices(state: StateReader, { notices = [] }: Session): Promise<Notice[]> {
@@ -65,6 +72,8 @@ export function presenceOf({ actor, checkout, store }: OperationContext): Presen
 
 /** By actor. Every call renews the lease, and all that the actor holds lasts as long. */
 export const sessions = new LeaseSpace<Session>("live/session");
+/** By actor: the durable copies of notices that have not been delivered. */
+export const lastingNotices = new KeySpace<Notice[]>("notice");
 /** By path and actor. */
 export const intents = new KeySpace<true>("live/intent");
 /** By actor, path and checkout: what it has been told already. */
@@ -104,7 +113,7 @@ export async function touchSession(
     task: update.task ?? previous?.data.task ?? parent?.data.task,
     intent: update.intent ?? current?.intent ?? [],
     due: current?.due ?? tx.now + ttlMs,
-    notices: current?.notices,
+    notices: current ? current.notices : await lastingNotices.get(tx, [actor]),
     client: update.client ?? previous?.data.client ?? parent?.data.client,
   };
   if (session.notices?.length && (await dueNotices(tx, session)).length > 0) presence.onNotices?.();

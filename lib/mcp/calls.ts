@@ -47,7 +47,7 @@ export class ToolCalls {
       }
       // Notices that cannot be had now, or that nobody would read, stay queued.
       const { store, actor } = (!cancelled.aborted && caller?.context) || {};
-      const notices = store ? await collectNotices(store.state, actor!).catch(() => []) : [];
+      const notices = store ? await collectNotices(store, actor!).catch(() => []) : [];
       const texts = [boundedJson(result), ...notices.map((line) => `Skein: ${line}`)];
       return { content: texts.map((text) => ({ type: "text", text })), isError };
     });

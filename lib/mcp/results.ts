@@ -5,7 +5,7 @@ import { SHORT_ID_LENGTH } from "../source/revisions.ts";
 export const MOST_RESULT_BYTES = 24_000;
 const SHORTEST_CUT_TEXT = 500;
 const CHARACTERS_AN_ITEM = 40;
-const ID_FIELD = /^(id|revision|tree|entry|subject|undone|undoneBy|restored|saved)$/;
+const ID_FIELD = /^(id|revision|tree|entry|subject|undone|undoneBy|restored|saved|blob)$/;
 
 /** A result as JSON that fits a model's context. If it had to be cut, it says so first, and marks each cut. */
 export function boundedJson(result: object): string {

@@ -8,6 +8,7 @@ import type { ActorId } from "../operation/actor.ts";
 import type { Operation } from "../operation/operation.ts";
 import { beginTurn } from "../timeline/turns.ts";
 import { headlineOf } from "../timeline/words.ts";
+import { dismissSession } from "../work/session-edges.ts";
 import type { Caller } from "./connection.ts";
 
 const LOOK_EVERY_MS = SECOND;
@@ -47,6 +48,7 @@ export class HookStandIn {
       if ((await store.state.read((state) => sessions.get(state, [actor])))?.data.client?.hasHooks) continue;
       await landUnreportedEdits(store, presenceOf(context));
       await finishSession(store, presenceOf(context));
+      await dismissSession(context);
     }
   }
 

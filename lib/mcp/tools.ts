@@ -22,10 +22,20 @@ import { diff } from "../timeline/diff.ts";
 import { restore } from "../timeline/restore.ts";
 import { snapshot } from "../timeline/snapshot.ts";
 import { undo } from "../timeline/undo.ts";
+import { acknowledgeBriefing, briefWork } from "../work/briefing/briefing.ts";
+import { summarizeWork } from "../work/briefing/narrative.ts";
+import { overviewOfWork } from "../work/briefing/overview.ts";
+import { readyWork, searchWork, showWork } from "../work/browse.ts";
+import { checkpointWork } from "../work/checkpoint.ts";
+import { answerInbox, askForWork } from "../work/inbox/answer.ts";
+import { joinWork } from "../work/membership.ts";
 import { listPromises, showPromise } from "../work/promises/browse.ts";
 import { proposePromise } from "../work/promises/create.ts";
 import { reportOnPromise } from "../work/promises/reports.ts";
 import { promiseStatus } from "../work/promises/status.ts";
+import { startWork } from "../work/start.ts";
+import { takeOverWork } from "../work/takeover.ts";
+import { reportUsage } from "../work/usage/report.ts";
 
 export interface Tool extends ToolName {
   operation: Operation;
@@ -60,6 +70,19 @@ export const TOOLS: readonly Tool[] = [
   tool(listTimeline),
   tool(showEntry),
   tool(diff, "context", "nameOnly"),
+  tool(startWork, "issue", "next", "dependsOn", "unclaimed", "preflight", "operationId", "place"),
+  tool(checkpointWork, "path", "ref", "fence", "operationId", "place"),
+  tool(overviewOfWork, "since", "limit"),
+  tool(answerInbox),
+  tool(briefWork, "limit", "reader"),
+  tool(acknowledgeBriefing, "reader"),
+  tool(showWork, "limit"),
+  tool(searchWork, "limit"),
+  tool(readyWork, "limit"),
+  tool(joinWork),
+  tool(summarizeWork),
+  tool(reportUsage),
+  tool(askForWork),
   tool(takeLease, "wait"),
   tool(releaseLease, "force"),
   tool(askForLease),
@@ -75,6 +98,7 @@ export const TOOLS: readonly Tool[] = [
   tool(showChange, "at"),
   tool(restore),
   tool(undo),
+  tool(takeOverWork, "fence", "operationId", "place"),
 ];
 
 export function listingOf({ name, operation, fields }: Tool): ToolListing {

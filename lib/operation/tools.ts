@@ -1,7 +1,7 @@
 export interface ToolName {
   name: string;
   /** The option of `skein mcp` without which it is not offered. */
-  flag?: "leases" | "promises" | "changes" | "allow-writes";
+  flag?: "leases" | "work" | "promises" | "changes" | "allow-writes";
 }
 
 /** What each operation is called as an MCP tool. Apart from the operations, so that a command can name one cheaply. */
@@ -16,6 +16,20 @@ export const TOOL_NAMES: Readonly<Record<string, ToolName>> = {
   timeline: { name: "timeline" },
   entry: { name: "entry" },
   diff: { name: "diff" },
+  "work start": { name: "work_start" },
+  "work checkpoint": { name: "work_checkpoint" },
+  "work overview": { name: "work_overview" },
+  "inbox answer": { name: "inbox_answer" },
+  "work briefing": { name: "work_briefing", flag: "work" },
+  "work ack": { name: "work_ack", flag: "work" },
+  "work show": { name: "work_show", flag: "work" },
+  "work search": { name: "work_search", flag: "work" },
+  "work ready": { name: "work_ready", flag: "work" },
+  "work join": { name: "work_join", flag: "work" },
+  "work summarize": { name: "work_summarize", flag: "work" },
+  "work usage": { name: "work_usage", flag: "work" },
+  "inbox ask": { name: "inbox_ask", flag: "work" },
+  "work takeover": { name: "work_takeover", flag: "allow-writes" },
   "lease take": { name: "lease_take", flag: "leases" },
   "lease release": { name: "lease_release", flag: "leases" },
   "lease ask": { name: "lease_ask", flag: "leases" },

@@ -30,6 +30,7 @@ function choice<const Choice extends string>(...choices: Choice[]): Setting<Choi
 
 /** Every setting that a store's `config` can hold; skein-config(5) describes them. */
 export const SETTINGS = {
+  "client.reporting": choice("off", "on"),
   "coordination.idle": duration("20m"),
   "coordination.refuse": choice("conflict", "file"),
   "daemon.autoStart": choice("true", "false"),
@@ -38,6 +39,7 @@ export const SETTINGS = {
   "gc.keepAll": duration("14d"),
   "gc.keepDaily": duration("90d"),
   "gc.keepJournal": duration("30d"),
+  "gc.keepWork": duration("90d"),
   "gc.pruneAfter": duration("14d"),
   "hub.identity": text("a repository's identity"),
   "hub.repository": text("a name"),
@@ -46,6 +48,7 @@ export const SETTINGS = {
   "sync.maxSize": size("32g"),
   "sync.name": text("a name"),
   "sync.requireSignature": choice("false", "true"),
+  "work.staleAfter": duration("15m"),
 };
 
 export type SettingName = keyof typeof SETTINGS;

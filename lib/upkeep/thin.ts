@@ -6,6 +6,7 @@ import type { Transaction } from "../store/state/transaction.ts";
 import type { LocalStore } from "../store/store.ts";
 import { type EntryRow, newestEntries, timeline, undoneEntries } from "../timeline/entries.ts";
 import { dropTurn, type OpenTurn, openTurns } from "../timeline/open-turns.ts";
+import { thinWork } from "../work/thin.ts";
 import { withAllCheckoutLocks } from "./checkouts.ts";
 
 // Each transaction is short, so that no hook waits long behind one.
@@ -16,6 +17,8 @@ export interface Thinned {
   openTurns: number;
   receipts: number;
   operationIds: number;
+  /** Events of finished work, and messages. */
+  workEvents: number;
 }
 
 /** Drops from State what has outlived the `gc.*` settings. With `dryRun` it only counts. */
@@ -100,6 +103,7 @@ export async function thin(store: LocalStore, dryRun = false): Promise<Thinned> 
       receiptRows.delete(tx, parts);
       return true;
     }),
+    workEvents: await thinWork(sweep, settings.get("gc.keepWork")),
     operationIds: await sweep(operationResults, async (tx, { parts, value }) => {
       if (tx.now - value.time < Math.max(keepJournal, DAY)) return false;
       operationResults.delete(tx, parts);

@@ -8,7 +8,10 @@ import { sandboxSuite } from "../support/suite.ts";
 const test = sandboxSuite("mcp");
 const FILES = { "a.txt": numberedLines(20) };
 const LINE_5 = { paths: ["a.txt"], old: "line 5\n", new: "mine\n" };
-const DEFAULT_TOOLS = "start check status done ask hand_over snapshot timeline entry diff".split(" ");
+const DEFAULT_TOOLS =
+  "start check status done ask hand_over snapshot timeline entry diff work_start work_checkpoint work_overview inbox_answer".split(
+    " ",
+  );
 
 test("the default list is short, as large as its page says, and writes no working file", async (sandbox) => {
   await withMcp(sandbox.repository(FILES), {}, async (call, client) => {

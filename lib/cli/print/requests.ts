@@ -16,7 +16,7 @@ export function withNotices(command: Command): Command {
       const code = await command.run(context);
       if (context.out.isJson) return code;
       // They stay queued if the store cannot be written.
-      const lines = await collectNotices(context.store.state, context.actor).catch((error) => {
+      const lines = await collectNotices(context.store, context.actor).catch((error) => {
         if (!isSystemError(error)) throw error;
       });
       for (const line of lines ?? []) context.out.note(`notice: ${line}`);

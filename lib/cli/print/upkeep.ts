@@ -5,8 +5,9 @@ import type { PurgeResult } from "../../upkeep/purge.ts";
 import type { Thinned } from "../../upkeep/thin.ts";
 import type { Output } from "../output.ts";
 
-export function describeThinned({ entries, openTurns, receipts, operationIds }: Thinned): string {
-  return `${plural(entries, "old entry", "old entries")}, ${plural(openTurns, "abandoned turn")}, ${plural(receipts, "receipt")} and ${plural(operationIds, "operation id")}`;
+export function describeThinned({ entries, openTurns, receipts, operationIds, workEvents }: Thinned): string {
+  const ofWork = workEvents > 0 ? `, ${plural(workEvents, "old work event")}` : "";
+  return `${plural(entries, "old entry", "old entries")}, ${plural(openTurns, "abandoned turn")}, ${plural(receipts, "receipt")}${ofWork} and ${plural(operationIds, "operation id")}`;
 }
 
 export function printPurged(out: Output, { erased, logs, entries, revisions, holders }: PurgeResult): void {

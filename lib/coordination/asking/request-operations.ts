@@ -6,7 +6,8 @@ import type { OperationContext } from "../../operation/operation.ts";
 import { headlineOf } from "../../timeline/words.ts";
 import { isOwnSide } from "../rivals.ts";
 import { presenceOf, touchSession } from "../sessions.ts";
-import { type Askable, answerRequests, fileRequest, type Request, withdrawRequests } from "./requests.ts";
+import { answerRequests } from "./answers.ts";
+import { type Askable, fileRequest, type Request, withdrawRequests } from "./requests.ts";
 
 // What asking and answering have in common, whatever the thing.
 

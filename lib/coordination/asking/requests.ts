@@ -1,8 +1,9 @@
 // How an actor gets a lease from its holder: it asks, and the holder answers or the request lapses.
 import { SkeinError } from "../../base/errors.ts";
+import { sha256 } from "../../base/hash.ts";
 import { displayPath, listSome, quoted } from "../../base/text.ts";
 import { MINUTE } from "../../base/units.ts";
-import { type ActorId, actorLabel, answersTo } from "../../operation/actor.ts";
+import { type ActorId, actorLabel } from "../../operation/actor.ts";
 import { allInForce, type LeaseTerm } from "../../store/lease.ts";
 import { KeySpace } from "../../store/state/key-space.ts";
 import type { StateReader, Transaction } from "../../store/state/transaction.ts";
@@ -28,6 +29,8 @@ export interface Askable {
   answeredBy: { command: string; tool: string };
   /** What the recipient may do now, as a sentence. */
   onceGranted: string;
+  /** If set, a request lasts this long, whatever becomes of the asker's session. */
+  lastsMs?: number;
   tenuresOf(state: StateReader, name: string): Promise<Tenure[]>;
   transfer(tx: Transaction, name: string, from: ActorId, to: ActorId): Promise<void>;
 }
@@ -37,30 +40,38 @@ export interface Request extends Tenure {
   name: string;
   asker: ActorId;
   /** The asker's session. */
-  askerTerm: LeaseTerm;
+  askerTerm: LeaseTerm | undefined;
   note?: string | undefined;
+  /** Set if it is about paths that the asker's own work names too. */
+  overlap?: { work: string; paths: string[] } | undefined;
+  /** The holder's latest word, short of granting or declining. */
+  reply?: { kind: "ack" | "split" | "join"; note?: string | undefined } | undefined;
   until: number;
   /** A declined request stays until it would have lapsed, so that the holder is not asked again. */
   state: "pending" | "declined";
 }
 
 export interface RequestEvent extends Pick<Request, "kind" | "name" | "asker" | "holder"> {
-  type: "request-filed" | "request-granted" | "request-declined" | "request-withdrawn";
+  type: `request-${"filed" | "replied" | "granted" | "declined" | "withdrawn" | "resolved"}`;
 }
 
 /** By kind, name, holder and asker. */
-const requests = new KeySpace<Request>("live/request");
+export const requests = new KeySpace<Request>("live/request");
 
-function partsOf({ kind, name, holder, asker }: Omit<RequestEvent, "type">): string[] {
+export function partsOf({ kind, name, holder, asker }: Omit<RequestEvent, "type">): string[] {
   return [kind, name, holder, asker];
 }
 
-function topicOf(request: Omit<RequestEvent, "type">): string {
+export function topicOf(request: Omit<RequestEvent, "type">): string {
   return requests.key(partsOf(request));
 }
 
+export function requestId(request: Omit<RequestEvent, "type">): string {
+  return `r${sha256(Buffer.from(topicOf(request))).toString("hex", 0, 4)}`;
+}
+
 function lifeOf({ terms, askerTerm, until }: Request): LeaseTerm[] {
-  return [{ until }, askerTerm, ...terms];
+  return [{ until }, ...(askerTerm ? [askerTerm] : []), ...terms];
 }
 
 /** Those that have not lapsed: all of them, or those for one kind or thing. */
@@ -74,37 +85,44 @@ export async function currentRequests(state: StateReader, under: string[] = []):
 /** Files a request, unless the same one stands already. Fails with `limit`, having filed nothing, past a cap. */
 export async function fileRequest(
   tx: Transaction,
-  { kind, answeredBy }: Askable,
-  wish: Tenure & Pick<Request, "name" | "asker" | "note">,
+  { kind, answeredBy, lastsMs }: Askable,
+  wish: Tenure & Pick<Request, "name" | "asker" | "note" | "overlap">,
 ): Promise<Request> {
-  const { name, asker, holder, note, terms } = wish;
+  const { name, asker, holder, note, terms, overlap } = wish;
   const current = await pruneRequests(tx);
   const topic = topicOf({ kind, ...wish });
   const earlier = current.find((each) => topicOf(each) === topic);
   if (earlier && (earlier.state === "declined" || !note || earlier.note)) return earlier;
   if (!earlier) checkCaps(current, kind, name, asker);
 
-  const session = (await sessions.get(tx, [asker]))!;
+  const session = await sessions.get(tx, [asker]);
   const request: Request = {
     ...wish,
     kind,
-    askerTerm: sessions.termUnder([asker], session),
-    until: earlier?.until ?? tx.now + REQUEST_MS,
+    askerTerm: lastsMs ? undefined : sessions.termUnder([asker], session!),
+    until: earlier?.until ?? tx.now + (lastsMs ?? REQUEST_MS),
     state: "pending",
   };
   requests.put(tx, partsOf(request), request);
-  if (!earlier) emit(tx, "request-filed", request);
+  if (!earlier) emitRequest(tx, "request-filed", request);
 
   const [thing, from, by] = [displayPath(name), actorLabel(holder), actorLabel(asker)];
-  const task = session.data.task ? ` (its task: ${quoted(session.data.task, 120)})` : "";
-  const how = `with the MCP tool ${answeredBy.tool} or \`skein ${answeredBy.command}\``;
+  const task = session?.data.task ? ` (its task: ${quoted(session.data.task, 120)})` : "";
+  const how = `with the MCP tool ${answeredBy.tool} or \`skein ${answeredBy.command.replace(/\bID\b/, requestId(request))}\``;
+  const wants = overlap
+    ? `has claimed ${overlap.work}, which overlaps your ${thing} in ${listSome(
+        overlap.paths.map((path) => displayPath(path || ".")),
+        3,
+      )}`
+    : `asks you to hand over ${thing}`;
   await retractAll(tx, request);
   await notify(
     tx,
     holder,
-    `${by}${task} asks you to hand over ${thing}.${note ? ` Its note: ${quoted(note)}.` : ""} Grant or decline ${how}.`,
+    `${by}${task} ${wants}.${note ? ` Its note: ${quoted(note)}.` : ""} ${overlap ? "Answer" : "Grant or decline"} ${how}.`,
     { topic, during: lifeOf(request) },
   );
+  if (overlap) return request;
   // Nothing runs at the moment when a lease or a request lapses, so both outcomes are written now.
   await notify(tx, asker, `${from} no longer holds ${thing}, which you asked for.`, { topic, after: terms });
   await notify(tx, asker, `${from} has not answered your request for ${thing}, and it has lapsed.`, {
@@ -144,88 +162,25 @@ export async function withdrawRequests(
   const own = (await currentRequests(tx, [kind, name])).filter(
     (each) => each.asker === asker && each.state === "pending",
   );
-  for (const request of own) await close(tx, request, "request-withdrawn");
+  for (const request of own) await closeRequest(tx, request, "request-withdrawn");
   return own;
 }
 
-export interface Answer {
-  name: string;
-  holder: ActorId;
-  /** As typed. By default, whoever asked first, or in declining, all who asked. */
-  to: string | undefined;
-  decline: boolean;
-  note: string | undefined;
-}
-
-/** Hands a thing over, asked for or not, or declines to. Returns whom that answered. */
-export async function answerRequests(tx: Transaction, askable: Askable, answer: Answer): Promise<ActorId[]> {
-  const { name, holder, to, decline, note } = answer;
-  const thing = displayPath(name);
-  if (!(await askable.tenuresOf(tx, name)).some((each) => each.holder === holder))
-    throw new SkeinError("not_found", `you do not hold ${thing}`, { hint: "`skein status` shows who does" });
-  const asked = (await currentRequests(tx, [askable.kind, name]))
-    .filter((each) => each.holder === holder)
-    .sort((left, right) => left.until - right.until);
-  const named = to === undefined ? undefined : await activeActor(tx, to, holder);
-  const waiting = asked.filter(({ state, asker }) => (named ? asker === named : state === "pending"));
-  if (waiting.length === 0 && (decline || !named)) {
-    throw new SkeinError("not_found", `no request for ${thing} is open`, {
-      hint: decline ? undefined : "to hand it over unasked, name the agent that it goes to",
-    });
-  }
-
-  const said = note ? ` Its note: ${quoted(note)}.` : "";
-  if (decline) {
-    for (const request of waiting.filter(({ state }) => state === "pending")) {
-      await close(tx, request, "request-declined");
-      requests.put(tx, partsOf(request), { ...request, state: "declined" });
-      await notify(tx, request.asker, `${actorLabel(holder)} declined to hand over ${thing}.${said}`);
-    }
-    return waiting.map(({ asker }) => asker);
-  }
-
-  const recipient = named ?? waiting[0]!.asker;
-  await askable.transfer(tx, name, holder, recipient);
-  for (const request of asked) {
-    await close(tx, request);
-    if (request.asker === recipient || request.state === "declined") continue;
-    const text = `${actorLabel(holder)} handed ${thing} to ${actorLabel(recipient)}; ask again if you still need it.`;
-    await notify(tx, request.asker, text);
-  }
-  emit(tx, "request-granted", { kind: askable.kind, name, holder, asker: recipient });
-  await notify(
-    tx,
-    recipient,
-    `${actorLabel(holder)} handed ${thing} over to you. ${askable.onceGranted}${said}`,
-  );
-  return [recipient];
-}
-
-async function activeActor(state: StateReader, name: string, self: ActorId): Promise<ActorId> {
-  const active: ActorId[] = [];
-  for (const { value } of await sessions.list(state)) {
-    if (value.holder !== self && answersTo(value.holder, name) && (await allInForce(state, [value.term])))
-      active.push(value.holder);
-  }
-  const exact = active.find((actor) => actor === name || actorLabel(actor) === name);
-  if (exact ?? active.length === 1) return exact ?? active[0]!;
-  const hint = "`skein status` lists the active agents";
-  throw active.length === 0
-    ? new SkeinError("not_found", `no other active agent is called ${quoted(name)}`, { hint })
-    : new SkeinError("ambiguous", `${quoted(name)} could be ${listSome(active.map(actorLabel))}`, { hint });
-}
-
-async function close(tx: Transaction, request: Request, type?: RequestEvent["type"]): Promise<void> {
+export async function closeRequest(
+  tx: Transaction,
+  request: Request,
+  type?: RequestEvent["type"],
+): Promise<void> {
   requests.delete(tx, partsOf(request));
   await retractAll(tx, request);
-  if (type) emit(tx, type, request);
+  if (type) emitRequest(tx, type, request);
 }
 
 async function retractAll(tx: Transaction, request: Request): Promise<void> {
   for (const actor of [request.holder, request.asker]) await retract(tx, actor, topicOf(request));
 }
 
-function emit(
+export function emitRequest(
   tx: Transaction,
   type: RequestEvent["type"],
   { kind, name, asker, holder }: Omit<RequestEvent, "type">,

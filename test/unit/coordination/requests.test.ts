@@ -39,7 +39,7 @@ test("in any order of events there is one holder, and each request has one outco
       [holder, waiting, declined] = [to, [], []];
     };
     const listen = async (actor) => {
-      for (const line of await collectNotices(store.state, actor)) {
+      for (const line of await collectNotices(store, actor)) {
         if (line.includes("asks you"))
           assert.ok(actor === holder && waiting.some((each) => line.startsWith(each)));
         else if (!line.includes("will follow")) count(heard, actor, 1);

@@ -1,0 +1,100 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { decodeName, encodeName } from "../../../objects-format/name.ts";
+import type { ObjectId } from "../../../objects-format/object.ts";
+import { Mode } from "../../../objects-format/tree.ts";
+import { runProgram } from "../../base/child-process.ts";
+import { SkeinError } from "../../base/errors.ts";
+import { plainLine } from "../../base/text.ts";
+import { type GitCheckout, type GitId, gitEnvironment } from "../../source/git-checkout.ts";
+import type { FileChange } from "../../source/tree-diff.ts";
+import { entryAt } from "../../source/trees.ts";
+import { type FileVersion, sameVersion, storeFileIfPresent } from "../../source/working-file.ts";
+import type { ObjectWriter } from "../../store/objects/object-store.ts";
+import type { LocalStore } from "../../store/store.ts";
+
+const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ (\w)\0([^\0]+)\0/g;
+const OWN_INDEX = [
+  "core.splitIndex=false",
+  "core.sparseCheckout=false",
+  "core.fsmonitor=false",
+  "core.hooksPath=/dev/null",
+];
+
+/** How a snapshot of a Git worktree differs from a commit. Both sides are working bytes, as after Git's filters. */
+export async function changesSinceCommit(
+  store: LocalStore,
+  writer: ObjectWriter,
+  git: GitCheckout,
+  origin: GitId | undefined,
+  tree: ObjectId,
+  isSkipped: (path: string) => boolean,
+): Promise<FileChange[]> {
+  const base = baseOf(git, origin);
+  const listed = decodeName(
+    git.run(["ls-files", "-z", "--others", "--exclude-standard", ...(base ? [] : ["--cached"])]),
+  );
+  const paths = new Set(listed.split("\0").filter((path) => path !== "" && !path.endsWith("/")));
+  const deleted = new Set<string>();
+  const committed = new Map<string, string>();
+  const raw = base
+    ? decodeName(git.run(["diff-index", "-z", "--no-renames", "--ignore-submodules", base, "--"]))
+    : "";
+  for (const [, mode, blob, status, path] of raw.matchAll(RAW_CHANGE)) {
+    if (isSkipped(path!)) continue;
+    paths.add(path!);
+    if (status === "D") deleted.add(path!);
+    if (Number(mode) !== 0) committed.set(path!, `${mode} ${blob}\t${path}\0`);
+  }
+  const earlier = await checkedOut(store, writer, git, committed);
+  const changes: FileChange[] = [];
+  for (const path of [...paths].sort()) {
+    const entry = await entryAt(store.objects, tree, path);
+    const after = entry && entry.mode !== Mode.tree ? { mode: entry.mode, id: entry.id } : undefined;
+    // A sparse checkout lacks files that nobody has deleted.
+    if (!sameVersion(earlier.get(path), after) && (after || deleted.has(path)))
+      changes.push({ path, before: earlier.get(path), after });
+  }
+  return changes;
+}
+
+/** If the checkout has since moved to another line of history, what it left behind is not the work's doing. */
+function baseOf(git: GitCheckout, origin: GitId | undefined): GitId | undefined {
+  const head = git.head();
+  if (!origin || !head || origin === head) return origin && head;
+  const { status, stdout } = git.attempt(["merge-base", origin, head]);
+  return status === 0 ? stdout.toString().trim() : head;
+}
+
+/** Has Git write out index entries, through an index of their own, and stores the files. */
+async function checkedOut(
+  store: LocalStore,
+  writer: ObjectWriter,
+  git: GitCheckout,
+  entries: ReadonlyMap<string, string>,
+): Promise<Map<string, FileVersion | undefined>> {
+  const versions = new Map<string, FileVersion | undefined>();
+  if (entries.size === 0) return versions;
+  return store.scratch.use(async (newPath) => {
+    const directory = newPath();
+    mkdirSync(directory);
+    const env = { ...gitEnvironment(git.env), GIT_INDEX_FILE: `${directory}/index` };
+    const run = (args: string[], input?: Uint8Array): void => {
+      const { status, stderr } = runProgram("git", [...OWN_INDEX.flatMap((each) => ["-c", each]), ...args], {
+        cwd: git.root,
+        env,
+        input,
+      });
+      if (status !== 0)
+        throw new SkeinError("git", `git ${args[0]} failed in ${git.root}: ${plainLine(stderr, 400)}`);
+    };
+    try {
+      run(["update-index", "-z", "--index-info"], encodeName([...entries.values()].join("")));
+      run(["checkout-index", "--all", `--prefix=${directory}/files/`]);
+      for (const path of entries.keys())
+        versions.set(path, await storeFileIfPresent(writer, `${directory}/files/${path}`));
+      return versions;
+    } finally {
+      rmSync(directory, { recursive: true, force: true });
+    }
+  });
+}

@@ -1,0 +1,70 @@
+import type { ObjectId } from "../../../objects-format/object.ts";
+import { readIfPresent } from "../../base/files.ts";
+import { plainLine } from "../../base/text.ts";
+import { type ActorId, sessionOf } from "../../operation/actor.ts";
+import type { OperationContext } from "../../operation/operation.ts";
+import { sharedOperation } from "../../operation/shared.ts";
+import { workspaceOf } from "../../source/workspace-state.ts";
+import { newestEntry } from "../../timeline/entries.ts";
+import { openTurns } from "../../timeline/open-turns.ts";
+import { chosenWork } from "../claims.ts";
+import { OWN_WORK } from "../fields.ts";
+import { leadOf, nameOfWork, type Place, type Work } from "../items.ts";
+
+const LOCAL_NAME_LENGTH = 24;
+
+/** A revision that is to stay on this machine. A whole id in a request would send its files to the hub. */
+export function localName(revision: ObjectId): string {
+  return revision.slice(0, LOCAL_NAME_LENGTH);
+}
+
+export function isLocalName(origin: string): boolean {
+  return origin.length === LOCAL_NAME_LENGTH;
+}
+
+/** Where the caller is now. An agent's edits count from the start of its turn, since it may claim late. */
+export async function placeOf({ store, checkout, actor }: OperationContext): Promise<Place> {
+  const { id, git } = checkout;
+  const workspace = await workspaceOf(store, checkout);
+  const [turn, newest] = await store.state.read(async (state) => [
+    await openTurns.get(state, [sessionOf(actor), id]),
+    git || workspace ? undefined : await newestEntry(state, id),
+  ]);
+  const head = git && readIfPresent(`${git.gitDirectory}/HEAD`)?.toString();
+  const branch = /^ref: refs\/heads\/([^.].*)/.exec(head ?? "")?.[1] ?? workspace?.branch;
+  const revision = workspace ? workspace.base?.id : (turn?.start?.revision.id ?? newest?.[1].revision);
+  return {
+    checkout: id,
+    branch: branch && plainLine(branch, 120),
+    origin: git ? git.head() : revision && localName(revision),
+    cursor: turn?.start?.cursor ?? (await store.state.cursor()),
+  };
+}
+
+export interface WorkPlaces {
+  id: string;
+  lead: ActorId | undefined;
+  isPaused: boolean;
+  paths: Work["paths"];
+  /** Oldest first. */
+  places: Place[];
+}
+
+export const workPlaces = sharedOperation({
+  name: "work places",
+  summary: "Say where work has been done since its last checkpoint",
+  role: "reader",
+  input: { work: OWN_WORK },
+  decide: ({ store, actor }, input): Promise<WorkPlaces> =>
+    store.state.read(async (state) => {
+      const work = await chosenWork(state, actor, input.work);
+      const places = [work.files ?? [], work.stints].flat();
+      return {
+        id: nameOfWork(work.id),
+        lead: leadOf(work),
+        isPaused: work.paused !== undefined,
+        paths: work.paths,
+        places: places.map(({ checkout, branch, origin, cursor }) => ({ checkout, branch, origin, cursor })),
+      };
+    }),
+});

@@ -1,0 +1,29 @@
+import { isKind } from "../base/errors.ts";
+import { sessionOf } from "../operation/actor.ts";
+import type { OperationContext } from "../operation/operation.ts";
+import { previewFor } from "./briefing/preview.ts";
+import { collectFiles } from "./files/collect.ts";
+import { workPlaces } from "./files/place.ts";
+import { markPresence, pauseLostLeads } from "./leaving.ts";
+import { observeCompletion } from "./usage/completion.ts";
+
+/** Returns the briefing for a session that starts, resumes, or has had its context compacted. */
+export async function welcomeSession(context: OperationContext): Promise<string | undefined> {
+  await markPresence.run(context, { session: "back", place: undefined });
+  await pauseLostLeads(context);
+  return previewFor(context);
+}
+
+/** Pauses the session's work. If that is one piece, and was done in this checkout, its files are recorded too. */
+export async function dismissSession(context: OperationContext): Promise<void> {
+  const known = await workPlaces.run(context, { work: undefined }).catch((error) => {
+    if (!isKind(error, "not_found", "ambiguous")) throw error;
+  });
+  const isHere =
+    known?.lead === context.actor && !known.isPaused && known.places.at(-1)?.checkout === context.checkout.id;
+  // The pause matters more, and the journal still has the edits.
+  const place = isHere ? await collectFiles(context, known, undefined).catch(() => undefined) : undefined;
+  await markPresence.run(context, { session: "ended", place });
+  if (sessionOf(context.actor) === context.actor)
+    await observeCompletion(context, "session-ended", known?.lead === context.actor ? known.id : undefined);
+}

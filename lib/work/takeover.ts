@@ -1,0 +1,84 @@
+import { SkeinError } from "../base/errors.ts";
+import { notifyLastingly } from "../coordination/lasting-notices.ts";
+import { type ActorId, actorLabel } from "../operation/actor.ts";
+import { OPERATION_ID, once, sharedOperation } from "../operation/shared.ts";
+import type { Transaction } from "../store/state/transaction.ts";
+import { checkUnfinished, heldError, see, speaksFor, takeClaim } from "./claims.ts";
+import { recordEvent } from "./events.ts";
+import { canonicalName, PLACE, WORK } from "./fields.ts";
+import { type Brought, bringFiles, type Legacy } from "./files/bring.ts";
+import { placeOf } from "./files/place.ts";
+import { passWork } from "./inbox/claimed-work.ts";
+import { findWork, nameOfWork } from "./items.ts";
+import { pauseLostLeads } from "./leaving.ts";
+import { announce } from "./start.ts";
+import { Viewer, type WorkView } from "./views.ts";
+
+export interface TakenOver {
+  work: WorkView;
+  /** The lead that was fenced. */
+  from: ActorId | undefined;
+  files: Brought | undefined;
+}
+
+export const takeOverWork = sharedOperation({
+  name: "work takeover",
+  summary: "Take work from its lead, and bring its files here",
+  role: "contributor",
+  writesFiles: true,
+  input: {
+    work: { ...WORK, required: true },
+    force: { type: "boolean", help: "even though its claim is not stale" },
+    claimOnly: { type: "boolean", help: "leave the working files as they are" },
+    fence: { type: "integer", help: "refuse unless the claim is under this fence" },
+    operationId: OPERATION_ID,
+    place: PLACE,
+  },
+  async prepare(context, { work }) {
+    await pauseLostLeads(context);
+    const place = { ...(await placeOf(context)), cursor: await context.store.state.cursor() };
+    return { work: canonicalName(context.checkout, work), place };
+  },
+  async decide({ store, actor }, { place, operationId, ...input }) {
+    const take = async (tx: Transaction) => {
+      let work = await findWork(tx, input.work);
+      checkUnfinished(work);
+      const { standing } = await see(tx, store.settings, work);
+      if (input.fence !== undefined && input.fence !== standing?.fence)
+        throw new SkeinError(
+          "stale",
+          `the claim on ${nameOfWork(work.id)} is no longer under fence ${input.fence}`,
+        );
+      const from = standing && !speaksFor(actor, standing.lead) ? standing.lead : undefined;
+      if (from && !standing!.isStale && !input.force) throw heldError(work, standing!, tx.now);
+      if (from) {
+        work = await passWork(tx, work, actor, place);
+        const text = `${actorLabel(actor)} has taken over ${nameOfWork(work.id)}, which you led. Stop working on it.`;
+        await notifyLastingly(tx, from, text);
+      } else {
+        const kind = standing ? "resume" : "start";
+        work = await recordEvent(tx, await takeClaim(tx, work, standing?.lead ?? actor, place), {
+          kind,
+          actor,
+        });
+      }
+      return { seen: await see(tx, store.settings, work), from };
+    };
+    const { seen, from } = await store.state.transact(
+      take,
+      once(operationId, ["work takeover", actor, input]),
+    );
+    const { files, stints } = seen.work;
+    const legacy: Legacy = { checkpoint: files && { ...files, changes: files.changes.id }, stints };
+    return { work: await new Viewer(store.objects).work(seen), from, legacy };
+  },
+  async apply(context, { work, from, legacy }, { claimOnly }): Promise<TakenOver> {
+    await announce(context, work);
+    if (claimOnly) return { work, from, files: undefined };
+    const files = await bringFiles(context, work.id, legacy).catch((error) => {
+      if (!(error instanceof SkeinError)) throw error;
+      throw new SkeinError(error.kind, `you lead ${work.id} now, without its files: ${error.message}`, error);
+    });
+    return { work, from, files };
+  },
+});
