@@ -4,24 +4,27 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, rmSync, statSync } from "node:fs";
 import { basename, delimiter, join, resolve } from "node:path";
 import * as assert from "uvu/assert";
-import { Sandbox, SKEIN } from "../support/sandbox.ts";
-import { bareNode, peakMemory, race, report } from "./measure.ts";
+import { bundleOfManyFiles } from "../support/many-files.ts";
+import { SKEIN } from "../support/sandbox.ts";
+import { bareNode, benchSandbox, peakMemory, race, report } from "./measure.ts";
 
 const TREES = process.env.SKEIN_BENCH_TREES?.split(delimiter) ?? [];
 const ROUNDS = Number(process.env.SKEIN_BENCH_ROUNDS ?? 5);
 const BUNDLE_MB = Number(process.env.SKEIN_BENCH_BUNDLE_MB ?? 300);
 const LARGE_TREE_FILES = 20_000;
+const MANY_FILES = 300_000;
 const MB = 1024 * 1024;
 
 async function compare(sandbox, tree) {
   const repo = sandbox.directory("repo");
   repo.sh(`cp -R "${resolve(tree)}/." . && rm -rf .git && git init -q --object-format=sha256`);
-  // Packed is Git's best case: its bundle is then a copy. Skein's store is as a first snapshot leaves it.
-  // In the large tree, Git's search for deltas would take minutes.
+  // Git is timed loose, as a first commit leaves it, and packed, when its bundle is a copy. Skein is timed as a first
+  // snapshot leaves it, and after importing Git's bundle. In the large tree, a search for deltas would take minutes.
   const files = repo.commit().git("ls-files").split("\n");
   const isLarge = files.length > LARGE_TREE_FILES;
-  if (!isLarge) repo.sh("cp -R .git ../loose.git");
-  repo.git("repack", "-adq", ...(isLarge ? ["--window=0"] : []));
+  if (isLarge) repo.git("config", "pack.window", "0");
+  repo.sh("cp -Rl .git ../loose.git");
+  repo.git("repack", "-adq");
   repo.ok("init");
   const first = repo.ok("snapshot");
   const label = `${basename(tree)}, ${files.length} files`;
@@ -51,16 +54,26 @@ async function compare(sandbox, tree) {
       assert.is(copy.git("rev-parse", "main"), bundle === "git" ? repo.git("rev-parse", "main") : first),
   });
 
-  const loose = {
-    name: "git bundle create, not yet packed",
-    run: () => repo.git("--git-dir=../loose.git", "bundle", "create", "-q", file("loose"), "main"),
-  };
-  await row("Bundle", [
-    { name: "git bundle create", run: () => repo.git("bundle", "create", "-q", file("git"), "main") },
+  const gitBundle = (name, ...flags) => ({
+    name: "git bundle create",
+    run: () => repo.git(...flags, "bundle", "create", "-q", file(name), "main"),
+  });
+  await row("Bundle, not yet packed", [
+    gitBundle("git", "--git-dir=../loose.git"),
     { name: "skein sync bundle", run: () => repo.ok("sync", "bundle", "-o", file("skein"), `main=${first}`) },
-    ...(isLarge ? [] : [loose]),
   ]);
   sizes("");
+  const packed = sandbox.directory("packed");
+  packed.ok("init");
+  packed.ok("sync", "import", "--from", "git", file("git"));
+  await row("Bundle, packed", [
+    gitBundle("git-packed"),
+    {
+      name: "skein sync bundle",
+      run: () => packed.ok("sync", "bundle", "-o", file("skein-packed"), "main=git/main"),
+    },
+  ]);
+  sizes("-packed");
   await row("Import", [
     fetch("git fetch, its own bundle", "git"),
     fetch("git fetch, Skein's bundle", "skein"),
@@ -122,11 +135,25 @@ function memory(sandbox) {
   console.log(`\nMemory: a bundle of ${(statSync(file).size / MB).toFixed(0)} MB\n${lines.join("\n")}`);
 }
 
+function memoryPerObject(sandbox) {
+  const copy = sandbox.directory("copy");
+  copy.ok("init");
+  const megabytes = peakMemory(copy, process.execPath, [
+    SKEIN,
+    "sync",
+    "import",
+    bundleOfManyFiles(sandbox, MANY_FILES),
+  ]);
+  console.log(
+    `\nMemory: a bundle of ${MANY_FILES} tiny files\n  sync import: peak ${megabytes.toFixed(0)} MB`,
+  );
+}
+
 if (TREES.length === 0)
   console.log(`\nBundles beside Git: skipped; set SKEIN_BENCH_TREES=DIR${delimiter}DIR`);
 const jobs = TREES.map((tree) => (sandbox) => compare(sandbox, tree));
-for (const job of BUNDLE_MB > 0 && process.platform === "linux" ? [...jobs, memory] : jobs) {
-  const sandbox = new Sandbox();
+for (const job of BUNDLE_MB > 0 && process.platform === "linux" ? [...jobs, memory, memoryPerObject] : jobs) {
+  const sandbox = benchSandbox();
   try {
     await job(sandbox);
   } finally {

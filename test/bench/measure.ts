@@ -1,5 +1,8 @@
 // Times contenders in turns within one run, so that a noisy machine slows them alike.
 import { spawnSync } from "node:child_process";
+import { symlinkSync } from "node:fs";
+import { resolve } from "node:path";
+import { Sandbox } from "../support/sandbox.ts";
 
 /**
  * Each contender is `{ name, run, before?, after? }`. Only `run` is timed; `after` gets its result and must
@@ -55,4 +58,13 @@ export function peakMemory(directory, program, args, options = {}) {
   });
   if (status !== 0) throw new Error(`${program} failed under GNU time: ${stderr}`);
   return Number(/peak (\d+)\n$/.exec(stderr)[1]) / 1024;
+}
+
+/** A sandbox for long runs, whose `git` is the one that SKEIN_BENCH_GIT names. */
+export function benchSandbox() {
+  const sandbox = new Sandbox();
+  sandbox.timeoutMs = 30 * 60_000;
+  const { SKEIN_BENCH_GIT } = process.env;
+  if (SKEIN_BENCH_GIT?.includes("/")) symlinkSync(resolve(SKEIN_BENCH_GIT), `${sandbox.root}/bin/git`);
+  return sandbox;
 }

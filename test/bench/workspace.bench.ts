@@ -1,15 +1,15 @@
 // Creating a workspace beside `git worktree add`, from the trees in SKEIN_BENCH_TREES, which it only reads.
 import { basename, delimiter, resolve } from "node:path";
 import * as assert from "uvu/assert";
-import { Directory, Sandbox } from "../support/sandbox.ts";
-import { race, report } from "./measure.ts";
+import { Directory } from "../support/sandbox.ts";
+import { benchSandbox, race, report } from "./measure.ts";
 
 const TREES = process.env.SKEIN_BENCH_TREES?.split(delimiter) ?? [];
 const ROUNDS = process.env.SKEIN_BENCH_ROUNDS;
 const LARGE_TREE_FILES = 20_000;
 
 for (const tree of TREES) {
-  const sandbox = new Sandbox();
+  const sandbox = benchSandbox();
   try {
     const home = sandbox.directory("skein");
     const { store } = home.json("init");

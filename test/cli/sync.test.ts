@@ -6,6 +6,7 @@ import { sha256 } from "../../lib/base/hash.ts";
 import { createContext, importBundle, openStore, writeBundle } from "../../lib/index.ts";
 import { decodeBundleHeader, encodeBundleHeader } from "../../objects-format/index.ts";
 import { Agent } from "../support/agent.ts";
+import { bundleOfManyFiles } from "../support/many-files.ts";
 import { numberedLines, PROJECT } from "../support/sandbox.ts";
 import { filesBelow, randomLines, seededRandom } from "../support/store-files.ts";
 import { sandboxSuite } from "../support/suite.ts";
@@ -369,6 +370,13 @@ test("a bundle of a first snapshot is about as small as Git's, with files of eve
   copy.git("init", "-q", "--object-format=sha256");
   copy.git("-c", "fetch.fsckObjects=true", "fetch", "-q", file, "main:fetched");
   assert.is(copy.git("rev-parse", "fetched"), revision);
+});
+
+test("an import keeps only a few hundred bytes for each object", (sandbox) => {
+  const copy = sandbox.directory("copy");
+  copy.ok("init");
+  const env = { NODE_OPTIONS: "--max-old-space-size=24" };
+  assert.ok(copy.json("sync", "import", bundleOfManyFiles(sandbox, 30_000), { env }).objects > 30_000);
 });
 
 test.run();
