@@ -46,7 +46,8 @@ export class DeflateQueue {
     const take = (piece: Buffer): number => pieces.push(piece);
     return new Promise((resolve, reject) => {
       stream.on("data", take).on("error", reject);
-      stream.write(input, () => {
+      stream.write(input, (error) => {
+        if (error) return reject(error);
         stream.off("data", take).off("error", reject).reset();
         this.#idle.push(stream);
         resolve(pieces);
