@@ -29,6 +29,12 @@ export interface DaemonStatus {
 const ANSWER_MS = 5 * SECOND;
 const POLL_MS = 10;
 const RETRY_MS = MINUTE;
+const TUNING = {
+  // Or glibc keeps what each compressing thread has freed.
+  MALLOC_ARENA_MAX: "1",
+  // Enough to sync a turn's objects all at once.
+  UV_THREADPOOL_SIZE: "8",
+};
 
 /** The daemon holds this lock for as long as it lives. */
 export function daemonLockPath(store: string): string {
@@ -62,8 +68,7 @@ function spawnDaemon({ directory }: LocalStore, env: Environment): ChildProcess 
   const child = withFile(daemonLogPath(directory), "wx", (log) =>
     spawn(process.execPath, args, {
       cwd: directory,
-      // Or glibc keeps what each compressing thread has freed.
-      env: { MALLOC_ARENA_MAX: "1", ...env },
+      env: { ...TUNING, ...env },
       detached: true,
       stdio: ["ignore", "ignore", log],
     }),
