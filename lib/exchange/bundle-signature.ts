@@ -13,7 +13,6 @@ import { type Statement, signStatement, statementIn } from "../../objects-format
 import { encodeTree, Mode } from "../../objects-format/tree.ts";
 import { SkeinError } from "../base/errors.ts";
 import type { TrustedKey } from "../evidence/policy.ts";
-import { signatoriesOf, trustIn } from "../evidence/trust.ts";
 import { writeRevision } from "../source/revisions.ts";
 import { entryAt } from "../source/trees.ts";
 import { HASH_ONLY } from "../source/working-file.ts";
@@ -67,6 +66,8 @@ export async function signerOf(
   trusted: readonly TrustedKey[] | undefined,
 ): Promise<BundleSigner | undefined> {
   const envelope = await openSeal(objects, bundle);
+  if (!envelope && !trusted) return undefined;
+  const { signatoriesOf, trustIn } = await import("../evidence/trust.ts");
   const signatories = envelope && signatoriesOf(envelope, []);
   if (signatories?.signers.length === 0) throw new FormatError("its signature does not match");
   if (!trusted) return signatories && { key: signatories.signers[0]! };

@@ -2,7 +2,7 @@ import type { Link } from "../../objects-format/cbor.ts";
 import { MAX_ENVELOPE_BYTES } from "../../objects-format/envelope.ts";
 import { FormatError } from "../../objects-format/format-error.ts";
 import type { ObjectId } from "../../objects-format/object.ts";
-import { type Attestation, evidenceOf, parseAttestation } from "../evidence/attestation.ts";
+import type { Attestation } from "../evidence/attestation.ts";
 import { receiptRows } from "../evidence/receipt-store.ts";
 import { treeOf } from "../source/revisions.ts";
 import { type ObjectReader, readBody } from "../store/objects/object-store.ts";
@@ -33,6 +33,7 @@ export async function incomingAttestations(
 ): Promise<Attestation[]> {
   const attestations: Attestation[] = [];
   for (const { id } of envelopes) {
+    const { evidenceOf, parseAttestation } = await import("../evidence/attestation.ts");
     if ((await objects.header(id)).size > MAX_ENVELOPE_BYTES)
       throw new FormatError(`attestation ${id} is too large`);
     const attestation = parseAttestation(Buffer.from(await readBody(objects, id, "blob")).toString());

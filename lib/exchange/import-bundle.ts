@@ -3,7 +3,6 @@ import type { ObjectId } from "../../objects-format/object.ts";
 import { sameBytes } from "../base/bytes.ts";
 import { isKind, SkeinError } from "../base/errors.ts";
 import type { Attestation } from "../evidence/attestation.ts";
-import { fileAttestations, writeAttestations } from "../evidence/file-attestation.ts";
 import type { TrustedKey } from "../evidence/policy.ts";
 import type { ActorId } from "../operation/actor.ts";
 import { adoptIdentityIfUnused, identitiesOf } from "../store/create-store.ts";
@@ -89,10 +88,9 @@ export async function importBundle(
     },
   });
   if (dryRun) return rehearsal;
-  const stored =
-    plan.attestations.length === 0
-      ? []
-      : await store.objects.write((writer) => writeAttestations(writer, plan.attestations));
+  if (plan.attestations.length === 0) return store.state.transact((tx) => stage(tx, plan, options));
+  const { fileAttestations, writeAttestations } = await import("../evidence/file-attestation.ts");
+  const stored = await store.objects.write((writer) => writeAttestations(writer, plan.attestations));
   return store.state.transact(async (tx) => {
     const imported = await stage(tx, plan, options);
     await fileAttestations(tx, stored);

@@ -4,9 +4,7 @@ import { startsLikeBundle } from "../../objects-format/bundle.ts";
 import { isKind, isSystemError, SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
 import { parseSize } from "../base/units.ts";
-import { KEY_OPTION, loadKey } from "../evidence/keys.ts";
-import { SIGNER_OPTION } from "../evidence/signatures.ts";
-import { trustedKeys } from "../evidence/trust.ts";
+import { KEY_OPTION, SIGNER_OPTION } from "../evidence/signatures.ts";
 import type { Input } from "../operation/fields.ts";
 import { operation } from "../operation/operation.ts";
 import { createStore } from "../store/create-store.ts";
@@ -46,7 +44,8 @@ export const syncBundle = operation({
     key: KEY_OPTION,
   },
   async run(context: Context, { output, for: requestFile, sign, key, ...options }) {
-    const signer = sign || key !== undefined ? loadKey(context, key) : undefined;
+    const signer =
+      sign || key !== undefined ? (await import("../evidence/keys.ts")).loadKey(context, key) : undefined;
     const request = requestFile === undefined ? undefined : parseRequest(readSmall(context, requestFile));
     const mode = options.prompts || options.ignored ? 0o600 : 0o666;
     const kind = { what: "a bundle", mode, recognises: startsLikeBundle };
@@ -118,7 +117,7 @@ export const syncRequest = operation({
   },
 });
 
-function read(
+async function read(
   context: Context,
   store: LocalStore,
   { file, maxSize, requireSignature, signer, ...options }: Input<typeof READ_FIELDS>,
@@ -131,7 +130,9 @@ function read(
   const fallbackName = senderNameFrom(parse(file).name);
   const isRequired =
     requireSignature || signer.length > 0 || store.settings.get("sync.requireSignature") === "true";
-  const trusted = isRequired ? trustedKeys(context.checkout, signer) : undefined;
+  const trusted = isRequired
+    ? (await import("../evidence/trust.ts")).trustedKeys(context.checkout, signer)
+    : undefined;
   return importBundle(store, chunks, {
     ...options,
     trusted,
