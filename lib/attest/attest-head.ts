@@ -10,13 +10,12 @@ import type { Rules } from "../evidence/policy-file.ts";
 import { POLICY_PATH, RULES_DIRECTORY } from "../evidence/rules-directory.ts";
 import type { RunListeners } from "../evidence/run/run-commands.ts";
 import { runRecipe, UNCERTAIN_REASONS } from "../evidence/run/run-recipe.ts";
-import { treeFromGit } from "../git/convert.ts";
-import { GitRepository as Converter } from "../git/repository.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { type Location, pathInCheckout, resolveLinks } from "../source/checkout.ts";
 import { adoptIdentityIfUnused, createStore, repositoryIdentity } from "../store/create-store.ts";
 import { type Base, findBase } from "./base-branch.ts";
 import { changeBetween, rulesAt } from "./change.ts";
+import { storeCommitFiles } from "./commit-files.ts";
 import { GitRepository } from "./git-repository.ts";
 import { type HeadVerdict, judgeByRules, signedOnly } from "./judge-head.ts";
 import { NOTES_REF } from "./notes.ts";
@@ -65,9 +64,8 @@ export async function attestHead(
     const { store } = context;
     const subject = {
       repository: await repositoryIdentity(store),
-      tree: await storeFiles(context, head),
+      ...(await storeCommitFiles(context, head)),
       gitCommit: head,
-      gitTree: git.read([`${head}^{tree}`])[0]!.id,
       baseRef: base.name,
       mergeBase,
     };
@@ -170,12 +168,4 @@ async function ensureStore({ location }: Context, repository: string): Promise<v
   const { store, created } = await createStore(location.storeDirectory);
   if (created && /^[0-9a-f]{32}$/.test(repository))
     await store.state.transact((tx) => adoptIdentityIfUnused(tx, repository));
-}
-
-/** From Git's objects, not from the working files, where an edit can hide from `git status`. */
-async function storeFiles({ store, cwd, env }: Context, commit: string): Promise<string> {
-  const { tree, skipped } = await treeFromGit(store, Converter.open(cwd, env), commit);
-  if (skipped.length === 0) return tree;
-  const paths = skipped.map(({ path, reason }) => `${displayPath(path)} (${reason.replace("_", " ")})`);
-  throw new SkeinError("unsupported", `the commit has files that Skein cannot store: ${listSome(paths)}`);
 }
