@@ -18,7 +18,8 @@ export async function storeCommitFiles(
   commit: string,
 ): Promise<{ tree: ObjectId; gitTree: string }> {
   const git = GitRepository.open(cwd, env);
-  const memo = `${store.directory}/cache/attested-tree`;
+  // It vouches for objects as a stat cache does, so gc and fsck must drop it with those.
+  const memo = `${store.directory}/cache/stat-attested`;
   const last = /^(?<tree>[0-9a-f]{64}) (?<gitTree>[0-9a-f]{40,64})\n$/.exec(`${readIfPresent(memo)}`)
     ?.groups as TreePair | undefined;
   const isKnown = last && (await store.objects.has(last.tree)) && git.lookUp(`${last.gitTree}^{tree}`);

@@ -39,12 +39,12 @@ const VERIFIERS = {
   github: {
     template: "ci/github.yml",
     path: ".github/workflows/skein-attestations.yml",
-    step: "set the repository variable that the workflow's first lines name",
+    step: "`skein help ci` lists what to set on GitHub",
   },
   gitlab: {
     template: "ci/gitlab.yml",
     path: `${RULES_DIRECTORY}/gitlab-ci.yml`,
-    step: "set the CI/CD variables that the job's first lines name",
+    step: "`skein help ci` lists what to set on GitLab",
   },
   "pre-receive": {
     template: "pre-receive",
