@@ -2,7 +2,7 @@ import * as assert from "uvu/assert";
 import { checkChange } from "../../lib/landing/change/check.ts";
 import { checkpointChange, prepareChange } from "../../lib/landing/change/checkpoint.ts";
 import { landChange } from "../../lib/landing/change/land.ts";
-import { showChange } from "../../lib/landing/change/show.ts";
+import { listChanges, showChange } from "../../lib/landing/change/show.ts";
 import { startChange } from "../../lib/landing/change/start.ts";
 import { whyChanged } from "../../lib/landing/change/why.ts";
 import { initTarget } from "../../lib/landing/target/create.ts";
@@ -168,6 +168,16 @@ test.needing(
     );
   },
 );
+
+test("a start that fails leaves no change and no workspace, and one that is repeated makes one", async (sandbox) => {
+  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const start = (input) => act(home, startChange, { asked: "Do it", workspace: "../work", ...input });
+  assert.match(await failure(start({ path: ["absent"] })), /^missing_path/);
+  assert.match(await failure(start({ asked: " " })), /^bad_input: .*empty/);
+  assert.not(home.exists("../work"));
+  for (const _ of [1, 2]) await start({ operationId: "start" });
+  assert.is((await act(home, listChanges, { all: true })).changes.length, 1);
+});
 
 test("an empty target takes a first change with its history", async (sandbox) => {
   const home = homeWorkspace(sandbox, PROJECT_FILES);

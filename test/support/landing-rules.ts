@@ -1,7 +1,6 @@
 // Drives landing's rules on a bare store, as a hub would: no checkout, and receipts filed without a run.
 
-import { addReceipt } from "../../lib/evidence/receipt-operations.ts";
-import { receiptRecords } from "../../lib/evidence/receipt-store.ts";
+import { fileReceipt, receiptRecords } from "../../lib/evidence/receipt-store.ts";
 import { RECIPE, recipeRecords } from "../../lib/evidence/recipe.ts";
 import { createTarget } from "../../lib/landing/target/create.ts";
 import { completeInput } from "../../lib/operation/input.ts";
@@ -64,7 +63,8 @@ export class Rules {
       },
       commands: [{ id: "test", argv: this.argv, outcome }],
     };
-    const { id } = await this.store.objects.write((writer) => receiptRecords.write(writer, receipt));
-    return this.decide(addReceipt, { receipt: id, observed });
+    const link = await this.store.objects.write((writer) => receiptRecords.write(writer, receipt));
+    const row = { receipt: link, isObserved: observed, signers: [] };
+    await this.store.state.transact((tx) => fileReceipt(tx, receipt, row));
   }
 }

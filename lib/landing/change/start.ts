@@ -5,12 +5,12 @@ import { type Checkout, locate } from "../../source/checkout.ts";
 import { workspaceOf } from "../../source/workspace-state.ts";
 import { checkpoint } from "../../workspace/checkpoint.ts";
 import { createWorkspace } from "../../workspace/create.ts";
+import { removeWorkspace } from "../../workspace/remove.ts";
 import { requireWorkspace } from "../../workspace/workspace.ts";
 import { type Created, initTarget, protectBranch } from "../target/create.ts";
 import { syncWithBranch } from "../target/git-tie.ts";
 import { listTargets, showTarget } from "../target/show.ts";
-import { abandonChange } from "./amend.ts";
-import { changeHere, workHere, workingHere } from "./here.ts";
+import { workHere, workingHere } from "./here.ts";
 import { OPEN_FIELDS, openChange } from "./open.ts";
 import type { Revised } from "./revise.ts";
 import { showChange } from "./show.ts";
@@ -45,10 +45,21 @@ export const startChange = operation({
     const created = input.target === undefined ? await firstTarget(context) : undefined;
     const { target } = await perform(context, showTarget, { target: input.target, limit: 0 });
     await syncWithBranch(context, target);
-    const opened = await openChange.run(context, { ...input, target, from });
-    const checkout = isHere ? context.checkout : await workspaceFor(context, opened, directory, path);
-    await workHere(context.store, checkout, opened.change, input.operationId);
-    return { ...opened, root: checkout.root, created };
+    const open = async (checkout: Checkout): Promise<Started> => {
+      const opened = await openChange.run(context, { ...input, target, from });
+      await workHere(context.store, checkout, opened.change, input.operationId);
+      return { ...opened, root: checkout.root, created };
+    };
+    if (isHere) return open(context.checkout);
+
+    const there = (): Checkout => locate(directory, context.env, context.store.directory).checkout;
+    const { startedBy } = (await workingHere({ ...context, checkout: there() })) ?? {};
+    if (startedBy !== undefined && startedBy === input.operationId) return open(there());
+    await makeWorkspace(context, target, directory, path);
+    return open(there()).catch(async (error) => {
+      await perform(context, removeWorkspace, { directory });
+      throw error;
+    });
   },
 });
 
@@ -78,24 +89,16 @@ async function firstTarget(context: OperationContext): Promise<Created | undefin
   });
 }
 
-async function workspaceFor(
+async function makeWorkspace(
   context: OperationContext,
-  { change, base }: Revised,
+  target: string,
   directory: string,
   path: string[],
-): Promise<Checkout> {
-  const there = (): Checkout => locate(directory, context.env, context.store.directory).checkout;
-  // A repeat under one operation id finds its workspace made.
-  if ((await changeHere({ ...context, checkout: there() })) === change) return there();
-  try {
-    if (base === undefined)
-      throw new SkeinError("bad_input", "the target is empty, so there is nothing to make a workspace of", {
-        hint: "start the first change in the workspace that holds its files",
-      });
-    await perform(context, createWorkspace, { directory, revision: base, path });
-    return there();
-  } catch (error) {
-    await perform(context, abandonChange, { change });
-    throw error;
-  }
+): Promise<void> {
+  const { revision } = await perform(context, showTarget, { target, limit: 0 });
+  if (revision === undefined)
+    throw new SkeinError("bad_input", `${target} is empty, so there is nothing to make a workspace of`, {
+      hint: "start the first change in the workspace that holds its files",
+    });
+  await perform(context, createWorkspace, { directory, revision, path });
 }
