@@ -22,11 +22,15 @@ export function globToRegExp(pattern: string, bySegment: boolean): RegExp {
         .slice(1, -1)
         .replace(/^!/, "^")
         .replace(/[[\]\\]/g, "\\$&")}]`;
-    return token.replace(/^\\(?=.)/s, "").replace(/[\\^$.*+?()[\]{}|]/, "\\$&");
+    return escapeRegExp(token.replace(/^\\(?=.)/s, ""));
   });
   try {
     return new RegExp(`^${source}$`, "su");
   } catch {
     throw new SkeinError("bad_input", `${quoted(pattern)} is not a valid pattern`);
   }
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }

@@ -1,6 +1,5 @@
-import { statSync } from "node:fs";
-import { lstatIfPresent, readIfPresent, unlessMissing } from "../base/files.ts";
-import { fieldsOfJson } from "./run/dependencies.ts";
+import { lstatIfPresent } from "../base/files.ts";
+import { fieldsOfJson, readRegularFile } from "./run/dependencies.ts";
 
 /** A recipe as its file spells it. */
 export interface RecipeFile {
@@ -77,14 +76,8 @@ export function detectRecipe(root: string): DetectedRecipe | undefined {
   return { from: guess.from, recipe, json: `${json}\n` };
 }
 
-function read(root: string, name: string): Buffer | undefined {
-  return unlessMissing(() => statSync(`${root}/${name}`))?.isFile()
-    ? readIfPresent(`${root}/${name}`)
-    : undefined;
-}
-
 function javaScript(root: string): Guess | undefined {
-  const manifest = fieldsOfJson(read(root, "package.json"));
+  const manifest = fieldsOfJson(readRegularFile(`${root}/package.json`));
   const script = (manifest.scripts as Record<string, unknown> | undefined)?.test;
   if (typeof script !== "string" || script.includes("no test specified")) return undefined;
   const [, run = "npm test", install = "npm install --no-package-lock"] =
@@ -102,7 +95,7 @@ function javaScript(root: string): Guess | undefined {
 
 function make(root: string): Guess | undefined {
   for (const from of ["GNUmakefile", "Makefile", "makefile"]) {
-    const text = read(root, from)?.toString() ?? "";
+    const text = readRegularFile(`${root}/${from}`)?.toString() ?? "";
     const target = ["test", "check"].find((name) =>
       new RegExp(`^\ufeff?([\\w./-]+ +)*${name}( +[\\w./-]+)* *:(?!:?=)`, "m").test(text),
     );
@@ -116,7 +109,7 @@ function python(root: string): Guess | undefined {
   const from =
     ["pytest.ini", "conftest.py", "tests/conftest.py"].find(has) ??
     ["pyproject.toml", "setup.cfg", "tox.ini", "setup.py", "requirements-dev.txt", "requirements.txt"].find(
-      (name) => read(root, name)?.includes("pytest"),
+      (name) => readRegularFile(`${root}/${name}`)?.includes("pytest"),
     );
   if (!from) return undefined;
   const environment = [".venv", "venv"].find((name) => has(`${name}/pyvenv.cfg`));

@@ -17,6 +17,7 @@ import { raiseOverlaps } from "./inbox/claimed-work.ts";
 import { type Files, findWork, leadOf, nameOfWork, OUTCOMES, type Work } from "./items.ts";
 import { cleanText, writeNote } from "./notes.ts";
 import { type Overlap, overlapsOf } from "./overlaps.ts";
+import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
 import { announce } from "./start.ts";
 import { indexTerms } from "./terms.ts";
 import { observeCompletion } from "./usage/completion.ts";
@@ -52,7 +53,7 @@ interface Report extends Omit<Input<typeof FIELDS>, "summary"> {
   outcome?: Work["outcome"];
 }
 
-export interface Checkpointed {
+export interface Checkpointed extends ToldPromises {
   work: WorkView;
   event: number;
   overlaps: Overlap[];
@@ -117,7 +118,8 @@ async function decide(context: SharedContext, report: Report): Promise<Checkpoin
     once(operationId, ["work checkpoint", actor, chosen]),
   );
   const work = await new Viewer(store.objects).work(seen);
-  return { work, event: seen.work.lastEvent, overlaps, freed: freed.map(nameOfWork) };
+  const told = await promisesForWork(store, seen.work);
+  return { work, event: seen.work.lastEvent, overlaps, freed: freed.map(nameOfWork), ...told };
 }
 
 async function record(

@@ -16,6 +16,7 @@ import { raiseOverlaps } from "./inbox/claimed-work.ts";
 import { findWork, lookUpWork, nameOfWork, parseWorkId, type Work } from "./items.ts";
 import { cleanText, writeNote } from "./notes.ts";
 import { type Overlap, overlapsOf } from "./overlaps.ts";
+import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
 import { indexTerms } from "./terms.ts";
 import { Viewer, type WorkView } from "./views.ts";
 
@@ -37,7 +38,7 @@ const FIELDS = {
   place: PLACE,
 } as const;
 
-export interface Started {
+export interface Started extends ToldPromises {
   /** Absent in the preflight of new work. */
   work?: WorkView | undefined;
   isNew: boolean;
@@ -67,12 +68,17 @@ export const startWork = sharedOperation({
     const viewer = new Viewer(store.objects);
     if (preflight) {
       // A reader's writes go nowhere, so it needs no note either.
-      const { isNew, overlaps, existing } = await store.state.read(async (state) => {
+      const { isNew, overlaps, existing, seen } = await store.state.read(async (state) => {
         const known = await identify(state, wish);
         const existing = known && (await see(state, store.settings, known));
         return { ...(await start(state as Transaction, context, wish, undefined)), existing };
       });
-      return { work: existing && (await viewer.work(existing)), isNew, overlaps };
+      return {
+        work: existing && (await viewer.work(existing)),
+        isNew,
+        overlaps,
+        ...(await promisesForWork(store, seen.work)),
+      };
     }
     const note = await writeNote(context, { title: wish.title, next: wish.next });
     const { seen, ...started } = await store.state.transact(
@@ -81,7 +87,12 @@ export const startWork = sharedOperation({
     );
     const { files, stints } = seen.work;
     const isElsewhere = files?.count && files.checkout !== place?.checkout && stints.length > 0;
-    return { work: await viewer.work(seen), ...started, hasFilesToBring: isElsewhere ? true : undefined };
+    return {
+      work: await viewer.work(seen),
+      ...started,
+      ...(await promisesForWork(store, seen.work)),
+      hasFilesToBring: isElsewhere ? true : undefined,
+    };
   },
   async apply(context, started, { preflight, unclaimed }) {
     if (!preflight && !unclaimed) await announce(context, started.work!);

@@ -11,10 +11,11 @@ import { placeOf } from "./files/place.ts";
 import { passWork } from "./inbox/claimed-work.ts";
 import { findWork, nameOfWork } from "./items.ts";
 import { pauseLostLeads } from "./leaving.ts";
+import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
 import { announce } from "./start.ts";
 import { Viewer, type WorkView } from "./views.ts";
 
-export interface TakenOver {
+export interface TakenOver extends ToldPromises {
   work: WorkView;
   /** The lead that was fenced. */
   from: ActorId | undefined;
@@ -70,15 +71,20 @@ export const takeOverWork = sharedOperation({
     );
     const { files, stints } = seen.work;
     const legacy: Legacy = { checkpoint: files && { ...files, changes: files.changes.id }, stints };
-    return { work: await new Viewer(store.objects).work(seen), from, legacy };
+    return {
+      work: await new Viewer(store.objects).work(seen),
+      from,
+      legacy,
+      ...(await promisesForWork(store, seen.work)),
+    };
   },
-  async apply(context, { work, from, legacy }, { claimOnly }): Promise<TakenOver> {
+  async apply(context, { work, from, legacy, ...told }, { claimOnly }): Promise<TakenOver> {
     await announce(context, work);
-    if (claimOnly) return { work, from, files: undefined };
+    if (claimOnly) return { work, from, files: undefined, ...told };
     const files = await bringFiles(context, work.id, legacy).catch((error) => {
       if (!(error instanceof SkeinError)) throw error;
       throw new SkeinError(error.kind, `you lead ${work.id} now, without its files: ${error.message}`, error);
     });
-    return { work, from, files };
+    return { work, from, files, ...told };
   },
 });

@@ -238,6 +238,25 @@ test("the index finds the promises that a scan would", async (sandbox) => {
   assert.ok((await touching("b/[xy].ts")).includes("b/[xy].ts"));
 });
 
+test("work is told of the promises on the paths that it names, and on the files that it changes", (sandbox) => {
+  const repo = sandbox.repository(FILES);
+  repo.ok("promise", "create", "Stay good", "--path", "code");
+  repo.ok("promise", "create", "Keep old rows", "--path", "db/**/*.sql");
+  const told = (...args) => repo.json("work", ...args, "--session", "bot").promises?.map(({ id }) => id);
+  assert.equal(
+    [told("start", "--preflight", "Docs", "README.md"), told("start", "Migrate", "db")],
+    [undefined, ["p2"]],
+  );
+  repo.write("code", "bad\n");
+  assert.match(
+    repo.ok("work", "checkpoint", "-m", "half", "--session", "bot"),
+    'It touches the promise p1 "Stay good" (steward user).',
+  );
+  repo.ok("promise", "retire", "p2", "-m", "done");
+  repo.ok("work", "checkpoint", "--kind", "handover", "-m", "over", "--session", "bot");
+  assert.equal([told("takeover", "w1"), told("finish")], [["p1"], ["p1"]]);
+});
+
 test("an agent's tools read, propose and report, and are offered only when asked for", async (sandbox) => {
   const repo = sandbox.repository(FILES);
   repo.ok("promise", "create", "Stay good", "--check", "good=It is good", "--path", "code");

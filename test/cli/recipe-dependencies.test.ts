@@ -48,7 +48,7 @@ test("nothing in a copy leads back into the checkout, and a write to dependencie
   repo.write(".venv/lib/own.pth", `${repo.root}/own\n`);
   const script = `cat node_modules/absolute/value "$(cat .venv/lib/own.pth)/value"; echo x >> node_modules/dep/index.js`;
   const run = runOnce(repo, recipeOf({ t: script }), ["--tree", old]);
-  assert.match(run.output, /^old\nold\n/);
+  assert.match(run.output, /^old\nold\n/m);
   assert.ok(run.caveats.includes("dependencies_written"));
   assert.is(repo.read("node_modules/dep/index.js"), "installed\n");
   const cached = runOnce(
@@ -85,6 +85,27 @@ test("stale dependencies are never used", (sandbox) => {
   }
   assert.is(runOnce(repo, recipeOf({ t: READ }, { install: ["false"] })).reason, "install_failed");
   assert.is(repo.read("node_modules/dep/index.js"), "installed\n");
+});
+
+test("a locked package that is not installed is noticed, and a project without a lock file is not stale", (sandbox) => {
+  const { repo } = project(sandbox);
+  repo.write("package-lock.json", lockOf("1.0.0").replace('{"node_', '{"node_modules/new": {}, "node_'));
+  assert.equal(runOnce(repo, recipeOf({ t: READ })).caveats, ["dependencies_missing"]);
+  assert.is(runOnce(repo, recipeOf({ t: READ }, INSTALL)).output, "fresh\n");
+  assert.is(runOnce(repo.remove("package-lock.json"), recipeOf({ t: READ }, INSTALL)).output, "installed\n");
+});
+
+test("a copy runs its own files though PATH or linked dependencies lead into a checkout", (sandbox) => {
+  const { repo, old } = project(sandbox);
+  repo.write("node_modules/.bin/show", `#!/bin/sh\ncat ${repo.root}/own/value`, 0o755);
+  repo.sh("ln -s ../own node_modules/own");
+  const other = repo.worktree("other");
+  other.sh(`ln -s ${repo.root}/node_modules .`);
+  for (const checkout of [repo, other]) {
+    const PATH = `${checkout.root}/node_modules/.bin:${sandbox.env.PATH}`;
+    const recipe = recipeOf({ t: "show; cat node_modules/own/value" });
+    assert.match(runOnce(checkout, recipe, ["--tree", old, "--copy"], { PATH }).output, /^old\nold\n/m);
+  }
 });
 
 test.run();

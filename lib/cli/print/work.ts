@@ -21,6 +21,8 @@ import {
 } from "../../work/describe.ts";
 import { describeRequest } from "../../work/inbox/requests.ts";
 import type { Overlap } from "../../work/overlaps.ts";
+import { describePromise } from "../../work/promises/describe.ts";
+import type { ToldPromises } from "../../work/promises/tell.ts";
 import type { Started } from "../../work/start.ts";
 import type { TakenOver } from "../../work/takeover.ts";
 import type { EventView, WorkView } from "../../work/views.ts";
@@ -31,6 +33,11 @@ function printOverlaps(out: Output, overlaps: readonly Overlap[]): void {
   for (const overlap of overlaps) out.line(`It overlaps ${describeOverlap(overlap)}.`);
 }
 
+function printPromises(out: Output, { promises = [], morePromises }: ToldPromises): void {
+  for (const promise of promises) out.line(`It touches the promise ${describePromise(promise)}.`);
+  if (morePromises) out.line(`It touches ${morePromises} more; \`skein promise list PATH...\` lists them.`);
+}
+
 function printDetails(out: Output, rows: readonly (readonly [string, string | undefined])[]): void {
   out.table(
     rows.flatMap(([name, value]) => (value ? [[`${name}:`, value]] : [])),
@@ -39,7 +46,7 @@ function printDetails(out: Output, rows: readonly (readonly [string, string | un
 }
 
 export function printStarted(
-  { work, isNew, overlaps, hasFilesToBring }: Started,
+  { work, isNew, overlaps, hasFilesToBring, ...told }: Started,
   out: Output,
   input: Record<"preflight" | "unclaimed", boolean>,
 ): void {
@@ -53,25 +60,31 @@ export function printStarted(
     );
   if (work?.waitingOn) out.line(`It waits on ${listSome(work.waitingOn)}.`);
   printOverlaps(out, overlaps);
+  printPromises(out, told);
   if (hasFilesToBring)
     out.line(`Its files are in another checkout; \`skein work takeover ${work!.id}\` brings them.`);
 }
 
-export function printCheckpointed({ work, event, overlaps, freed }: Checkpointed, out: Output): void {
+export function printCheckpointed(
+  { work, event, overlaps, freed, ...told }: Checkpointed,
+  out: Output,
+): void {
   const files = work.files === undefined ? "" : `, with ${plural(work.files, "changed file")}`;
   out.line(
     `Recorded event ${event}${files}; ${work.id} is ${work.outcome ?? (work.lead ? work.state : "handed over")}.`,
   );
   printOverlaps(out, overlaps);
+  printPromises(out, told);
   if (freed.length > 0) out.line(`No longer waiting: ${listSome(freed)}.`);
 }
 
-export function printTakenOver({ work, from, files }: TakenOver, out: Output): void {
+export function printTakenOver({ work, from, files, ...told }: TakenOver, out: Output): void {
   out.line(`You lead ${work.id} ${describeTitle(work)}${from ? `, in place of ${actorLabel(from)}` : ""}.`);
   printDetails(
     out,
     detailsOf(work).filter(([name]) => name !== "files"),
   );
+  printPromises(out, told);
   if (!files) return;
   const { changes, later, conflicts, isIncomplete, lacks, entry } = files;
   const since = later > 0 ? ` (${later} edited after the last checkpoint)` : "";

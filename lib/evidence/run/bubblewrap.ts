@@ -18,6 +18,7 @@ export const bubblewrapRunner: Runner = {
   invocation(job, argv) {
     const { source, hidden, env } = job;
     const mounts = [
+      ...SYSTEM.flatMap((path) => ["--ro-bind-try", path, path]),
       ...["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
       ...(env.HOME?.startsWith("/") && env.HOME !== "/" ? ["--tmpfs", env.HOME] : []),
       ...readablePaths(job).flatMap((path) => ["--ro-bind-try", path, path]),
@@ -36,7 +37,7 @@ export const bubblewrapRunner: Runner = {
   },
 };
 
-/** The system, the programs on PATH with their libraries, and what the recipe asks for. */
+/** The programs on PATH with their libraries, and what the recipe asks for. */
 function readablePaths({ env: { PATH = "", HOME = "/" }, readable = [], source }: Job): string[] {
   const programs = PATH.split(":")
     .filter((directory) => directory.startsWith("/"))
@@ -47,6 +48,7 @@ function readablePaths({ env: { PATH = "", HOME = "/" }, readable = [], source }
         : [directory],
     )
     .filter((path) => path !== "/" && !isWithin(HOME, path) && !isWithin(source, path))
-    .filter((path) => ![...SYSTEM, source].some((shown) => isWithin(path, shown)));
-  return [...new Set([...SYSTEM, ...programs, ...readable.map((path) => path.replace(/^~/, () => HOME))])];
+    .filter((path) => !isWithin(path, source))
+    .filter((path) => isWithin(path, HOME) || !SYSTEM.some((shown) => isWithin(path, shown)));
+  return [...new Set([...programs, ...readable.map((path) => path.replace(/^~/, () => HOME))])];
 }

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { Mode } from "../../../objects-format/tree.ts";
 import { asBuffer, sameBytes } from "../../base/bytes.ts";
-import { lstatIfPresent, readIfPresent, unlessMissing } from "../../base/files.ts";
+import { lstatIfPresent, osPath, readIfPresent, unlessMissing } from "../../base/files.ts";
 import { joinPath, nameOf, parentOf } from "../../base/paths.ts";
 import { displayPath } from "../../base/text.ts";
 import { resolveLinks } from "../../source/checkout.ts";
@@ -43,6 +43,8 @@ export interface Dependencies extends Survey {
   directory: string;
   /** Why it is not what the tree asks for, if it is not. */
   staleness: string | undefined;
+  /** A package that is locked and not installed, which may be on purpose. */
+  missing: string | undefined;
 }
 
 export async function findDependencies(
@@ -63,17 +65,16 @@ export async function findDependencies(
       directory,
       marks.length > 0 ? Math.max(...marks) + INSTALL_SLACK_MS : undefined,
     );
-    found.push({
-      path,
-      directory,
-      staleness: await stalenessOf(objects, tree, root, path, skipped),
-      ...survey,
-    });
+    const { outdated, missing } = compareWithLock(root, path);
+    const staleness =
+      (await differingManifest(objects, tree, root, path, skipped)) ??
+      (outdated && `${displayPath(outdated)} is not at the version that package-lock.json names`);
+    found.push({ path, directory, staleness, missing, ...survey });
   }
   return found;
 }
 
-async function stalenessOf(
+async function differingManifest(
   objects: ObjectReader,
   tree: ObjectId,
   root: string,
@@ -86,15 +87,12 @@ async function stalenessOf(
     const isFile = entry?.mode === Mode.file || entry?.mode === Mode.executable;
     if (entry ? !isFile : skipped.some((each) => each.path === file)) continue;
     const wanted = entry && asBuffer(await readBody(objects, entry.id, "blob"));
-    const isThere = unlessMissing(() => statSync(`${root}/${file}`))?.isFile();
-    const present = isThere ? readIfPresent(`${root}/${file}`) : undefined;
+    const present = readRegularFile(`${root}/${file}`);
     const isSame =
       name === "package.json"
         ? requirementsOf(wanted) === requirementsOf(present)
         : sameBytes(wanted, present);
     if (!isSame) return `the tree's ${displayPath(file)} asks for other dependencies than the checkout's`;
-    const outdated = name === "package-lock.json" && outdatedPackage(wanted, `${root}/${path}`);
-    if (outdated) return `${displayPath(outdated)} is not at the version that ${displayPath(file)} names`;
   }
   return undefined;
 }
@@ -114,13 +112,25 @@ function requirementsOf(manifest: Buffer | undefined): string {
   );
 }
 
+type Packages = Record<string, { version?: string; optional?: boolean; peer?: boolean } | undefined>;
+
 /** npm lists what it installed, so a lock file that was pulled and never installed shows. */
-function outdatedPackage(lock: Buffer | undefined, directory: string): string | undefined {
-  type Packages = Record<string, { version?: string } | undefined>;
-  const [wanted, installed] = [lock, readIfPresent(`${directory}/.package-lock.json`)].map(
-    (bytes) => (fieldsOfJson(bytes).packages ?? {}) as Packages,
-  );
-  return Object.keys(installed!).find(
-    (name) => name.includes("node_modules/") && installed![name]?.version !== wanted![name]?.version,
-  );
+function compareWithLock(root: string, path: string): { outdated?: string; missing?: string } {
+  const [wanted, installed] = [
+    joinPath(parentOf(path), "package-lock.json"),
+    `${path}/.package-lock.json`,
+  ].map((file) => fieldsOfJson(readRegularFile(`${root}/${file}`)).packages as Packages | undefined);
+  if (!wanted || !installed) return {};
+  const namesIn = (packages: Packages): string[] =>
+    Object.keys(packages).filter((name) => name.includes("node_modules/"));
+  return {
+    outdated: namesIn(installed).find((name) => installed[name]?.version !== wanted[name]?.version),
+    missing: namesIn(wanted).find(
+      (name) => !installed[name] && !wanted[name]?.optional && !wanted[name]?.peer,
+    ),
+  };
+}
+
+export function readRegularFile(path: string): Buffer | undefined {
+  return unlessMissing(() => statSync(osPath(path)))?.isFile() ? readIfPresent(path) : undefined;
 }

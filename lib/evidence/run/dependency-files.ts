@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { lstatIfPresent, osPath } from "../../base/files.ts";
+import { escapeRegExp } from "../../base/glob.ts";
 import { isWithin, joinPath } from "../../base/paths.ts";
 import { readEntries } from "../../source/listing.ts";
 
@@ -59,11 +60,14 @@ export function surveyFiles(root: string, since = Number.POSITIVE_INFINITY): Sur
  */
 export function copyFiles(directory: string, path: string, roots: { checkout: string; copy: string }): void {
   const destination = `${roots.copy}/${path}`;
+  // One worktree often links to another's dependencies, and those lead into that other worktree.
+  const origin = directory.endsWith(`/${path}`) ? directory.slice(0, -path.length - 1) : roots.checkout;
   const moved = (target: string): string => {
     if (isWithin(target, directory)) return destination + target.slice(directory.length);
-    return isWithin(target, roots.checkout) ? roots.copy + target.slice(roots.checkout.length) : target;
+    const root = [roots.checkout, origin].find((each) => each !== "" && isWithin(target, each));
+    return root ? roots.copy + target.slice(root.length) : target;
   };
-  const checkoutPath = new RegExp(`${roots.checkout.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}(?![\\w.-])`, "g");
+  const spelt = new RegExp(`${escapeRegExp(origin || roots.checkout)}(?![\\w.-])`, "g");
   mkdirSync(destination);
   walk(directory, (name, stat) => {
     const [from, to] = [`${directory}/${name}`, `${destination}/${name}`];
@@ -77,10 +81,10 @@ export function copyFiles(directory: string, path: string, roots: { checkout: st
       copyFileSync(osPath(from), osPath(to), constants.COPYFILE_FICLONE);
       if (stat.size > LARGEST_LAUNCHER || !NAMES_ITS_PLACE.test(name)) return;
       const bytes = readFileSync(osPath(to));
-      if (!bytes.includes(0) && bytes.includes(roots.checkout))
+      if (!bytes.includes(0) && bytes.includes(origin))
         writeFileSync(
           osPath(to),
-          bytes.toString().replace(checkoutPath, () => roots.copy),
+          bytes.toString().replace(spelt, () => roots.copy),
         );
     }
   });

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { isWithin } from "../../base/paths.ts";
 import { plainLine } from "../../base/text.ts";
 import { askProgram, type Invocation } from "./process-group.ts";
 import { findProgram, type Job, type Runner, variables } from "./runner.ts";
@@ -31,12 +32,14 @@ export const dockerRunner: Runner = {
     const { id, source, hidden, image, env } = job;
     const passed = job.passed.filter((name) => env[name] !== undefined);
     const user = process.getuid!() === 0 ? NOBODY : `${process.getuid!()}:${process.getgid!()}`;
-    const masks = hidden.map((path) => {
-      const target = `target=${SOURCE}${path.slice(source.length)}`;
-      return statSync(path).isDirectory()
-        ? mount("type=tmpfs", target)
-        : mount("type=bind", "source=/dev/null", target, "readonly");
-    });
+    const masks = hidden
+      .filter((path) => isWithin(path, source))
+      .map((path) => {
+        const target = `target=${SOURCE}${path.slice(source.length)}`;
+        return statSync(path).isDirectory()
+          ? mount("type=tmpfs", target)
+          : mount("type=bind", "source=/dev/null", target, "readonly");
+      });
     const run = [
       ...["run", "--rm", "--init", "--pull=never", `--name=${id}`, `--user=${user}`, ...ISOLATION],
       ...[mount("type=bind", `source=${source}`, `target=${SOURCE}`, "readonly"), ...masks],

@@ -5,7 +5,7 @@ import type { Log } from "../receipt-logs.ts";
 import type { Recipe } from "../recipe.ts";
 import { installCommand, type RunListeners, runCommand } from "./run-commands.ts";
 import type { Job, Runner } from "./runner.ts";
-import { openSite, type Remark, type SitePlan } from "./site.ts";
+import { jobInCopy, openSite, type Remark, type SitePlan } from "./site.ts";
 
 export interface Execution extends RunListeners {
   recipe: Recipe;
@@ -38,6 +38,8 @@ export async function execute(context: OperationContext, execution: Execution): 
   }
   function conclude(trouble: Remark | undefined): Findings {
     if (trouble && !remarks.includes(trouble.text)) say(trouble);
+    // The last log is the one that explains the outcome.
+    const own = remarks.length > 0 ? [{ text: `${remarks.join("\n")}\n` }] : [];
     const hasFailed = commands.some(({ outcome }) => outcome === "failed");
     return {
       outcome: trouble ? "incomplete" : hasFailed ? "failed" : "passed",
@@ -47,13 +49,13 @@ export async function execute(context: OperationContext, execution: Execution): 
       commands: commands.map((each) =>
         trouble && each.outcome === "failed" ? { ...each, outcome: "incomplete" } : each,
       ),
-      logs: remarks.length > 0 ? [...logs, { text: `${remarks.join("\n")}\n` }] : logs,
+      logs: trouble ? [...logs, ...own] : [...own, ...logs],
     };
   }
 
   if (obstacle) return conclude({ code: "missing_runner", text: obstacle });
   const site = await openSite(context, plan, scratch);
-  const job = plan.isInPlace ? execution.job : { ...execution.job, source: site.source, hidden: [] };
+  const job = plan.isInPlace ? execution.job : jobInCopy(execution.job, plan, site.source);
   plan.caveats.forEach(warn);
   if (site.lack) say(site.lack);
 

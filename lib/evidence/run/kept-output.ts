@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Environment } from "../../base/child-process.ts";
+import { escapeRegExp } from "../../base/glob.ts";
 import { redact } from "../../base/redact.ts";
 import { formatSize } from "../../base/units.ts";
 
@@ -57,7 +58,7 @@ export function redactOutput(output: string, env: Environment, passed: readonly 
   const patterns = [...names.keys()]
     .sort((left, right) => right.length - left.length)
     .map((value) => {
-      const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+      const literal = escapeRegExp(value);
       return value.length < SHORTEST_HIDDEN_IN_A_WORD ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal;
     });
   const plain = stripVTControlCharacters(output);

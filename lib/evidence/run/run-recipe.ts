@@ -83,6 +83,7 @@ async function reuseOrRun(
   const execution = await prepare(context, request, tree);
   const { commands, scratch, obstacle } = execution;
   const toolchain = obstacle ? undefined : await toolchainDigest(store, recipe, execution, signal);
+  if (signal?.aborted) throw new SkeinError("pending", `${name} was cancelled before it began`);
   const startedAt = Date.now();
   const draft: Receipt = {
     ...{ subject, check: name, recipe: recipeDigest(recipe), runner: recipe.runner, toolchain },

@@ -11,7 +11,7 @@ export interface Job extends Pick<Recipe, "image" | "readable"> {
   id: string;
   /** The directory that commands start in. */
   source: string;
-  /** Absolute paths below `source` that a sandbox must not show. */
+  /** Absolute paths that a sandbox must not show. */
   hidden: readonly string[];
   /** The caller's whole environment. A runner passes on only the usual variables and `passed`. */
   env: Environment;

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { isSystemError } from "../../base/errors.ts";
 import { lstatIfPresent } from "../../base/files.ts";
-import { withinAny } from "../../base/paths.ts";
+import { isWithin, withinAny } from "../../base/paths.ts";
 import { displayPath, listSome } from "../../base/text.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import { pathInCheckout } from "../../source/checkout.ts";
@@ -14,6 +14,7 @@ import { fill } from "../../workspace/fill.ts";
 import type { Recipe } from "../recipe.ts";
 import { type Dependencies, findDependencies } from "./dependencies.ts";
 import { copyFiles, surveyFiles } from "./dependency-files.ts";
+import type { Job } from "./runner.ts";
 import { guardSource } from "./source-guard.ts";
 
 /** Something about a run that its reader should know: a code for the receipt, and words for the log. */
@@ -26,6 +27,8 @@ export interface Remark {
 export interface SitePlan {
   tree: ObjectId;
   isInPlace: boolean;
+  /** The checkout's dependency directories, and those of them that the commands get. */
+  found: string[];
   lent: Dependencies[];
   needsInstall: boolean;
   /** The checkout's own, by absolute path: files that hold secrets, and the repository's metadata. */
@@ -47,9 +50,22 @@ export async function planSite(
   const found = await findDependencies(store.objects, tree, root, scan.skipped);
   const staleness = found.find((each) => each.staleness)?.staleness;
   const edited = found.flatMap(({ path, newer }) => newer.map((name) => displayPath(`${path}/${name}`)));
+  const missing = found.find((each) => each.missing)?.missing;
   const isWhole = scan.tree === tree && !scan.workspace?.scope;
-  const isInPlace = isWhole && !wantsCopy && !staleness && !(install && found.length === 0);
-  const needsInstall = !isInPlace && !!install && (found.length === 0 || !!staleness || edited.length > 0);
+  const isShort = found.length === 0 || missing !== undefined;
+  const isInPlace = isWhole && !wantsCopy && !staleness && !(install && isShort);
+  const needsInstall = !isInPlace && !!install && (isShort || !!staleness || edited.length > 0);
+  const caveats: Remark[] = [];
+  if (edited.length > 0)
+    caveats.push({
+      code: "dependencies_edited",
+      text: `changed since they were installed: ${listSome(edited)}`,
+    });
+  if (missing)
+    caveats.push({
+      code: "dependencies_missing",
+      text: `${displayPath(missing)} is locked, and not installed`,
+    });
   const lent = staleness || needsInstall ? [] : found;
   // A link is left alone: a mount would land on its target.
   const present = (paths: string[]): string[] =>
@@ -59,14 +75,12 @@ export async function planSite(
   return {
     tree,
     isInPlace,
+    found: found.map(({ path }) => path),
     lent,
     needsInstall,
     secrets: present(scan.skipped.filter(({ reason }) => reason === "secret").map(({ path }) => path)),
     metadata: present(storePath && !withinAny(metadata)(storePath) ? [...metadata, storePath] : metadata),
-    caveats:
-      lent.length > 0 && edited.length > 0
-        ? [{ code: "dependencies_edited", text: `changed since they were installed: ${listSome(edited)}` }]
-        : [],
+    caveats: lent.length > 0 ? caveats : [],
     lack:
       staleness && !needsInstall
         ? {
@@ -122,6 +136,20 @@ export async function openSite(context: OperationContext, plan: SitePlan, scratc
   };
 }
 
+/** An active virtual environment, or `npm run`, puts the checkout on PATH; a copy must not run its files. */
+export function jobInCopy(job: Job, { found }: SitePlan, copy: string): Job {
+  const isDependency = withinAny(found);
+  const moved = (entry: string): string => {
+    const path = entry.slice(job.source.length + 1);
+    const isOwn = isWithin(entry, job.source) && (isDependency(path) || lstatIfPresent(`${copy}/${path}`));
+    return isOwn ? copy + entry.slice(job.source.length) : entry;
+  };
+  const env = { ...job.env };
+  for (const name of ["PATH", "VIRTUAL_ENV", ...job.passed])
+    env[name] = job.env[name]?.split(":").map(moved).join(":");
+  return { ...job, source: copy, env };
+}
+
 async function differences({ store, checkout }: OperationContext, tree: ObjectId): Promise<string[]> {
   if ((await scanCheckout(store, checkout, HASH_ONLY)).tree === tree) return [];
   // Stored this time, since only trees that can be read can be compared.
@@ -130,14 +158,17 @@ async function differences({ store, checkout }: OperationContext, tree: ObjectId
   return paths.length > 0 ? paths : ["."];
 }
 
-/** Commands leave directories that cannot be written, as Go's module cache does. */
+/** What cannot be removed is left to the system, since it must not cost a receipt or block later runs. */
 export function removeScratch(scratch: string): void {
-  try {
-    rmSync(scratch, { recursive: true, force: true });
-  } catch (error) {
-    if (!isSystemError(error, "EACCES", "EPERM", "ENOTEMPTY")) throw error;
-    makeWritable(scratch);
-    rmSync(scratch, { recursive: true, force: true });
+  for (const isRetry of [false, true]) {
+    try {
+      // Commands leave directories that cannot be written, as Go's module cache does.
+      if (isRetry) makeWritable(scratch);
+      rmSync(scratch, { recursive: true, force: true });
+      return;
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+    }
   }
 }
 
