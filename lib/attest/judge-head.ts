@@ -81,7 +81,7 @@ export function signedOnly(policy: Policy): Policy {
   };
 }
 
-function dependsOnPaths({ exemptPaths, checks }: Policy): boolean {
+export function dependsOnPaths({ exemptPaths, checks }: Policy): boolean {
   return (
     exemptPaths.length > 0 || checks.some(({ commands }) => commands.some(({ paths }) => paths.length > 0))
   );

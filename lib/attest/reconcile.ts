@@ -10,7 +10,7 @@ import { httpUrl } from "../forge/transport.ts";
 import type { GitCheckout } from "../source/git-checkout.ts";
 import type { Base } from "./base-branch.ts";
 import { rulesAt } from "./change.ts";
-import { judgeByRules } from "./judge-head.ts";
+import { dependsOnPaths, judgeByRules } from "./judge-head.ts";
 import { ForgeObjects } from "./reconcile-objects.ts";
 import { STATUS_NAME, type Thread, Threads } from "./reconcile-threads.ts";
 
@@ -134,7 +134,9 @@ class Sweep {
   async #settle(head: Head, base: Base, rules: Rules): Promise<void> {
     const mayPass = head.comments.length > 0 || rules.policy.exemptPaths.length > 0;
     if (this.#areRulesStale) return this.#defer(head, "the rules changed during this run");
-    if (mayPass && !head.isShared && !(await this.#objects.fetchHead(head, base)))
+    // Only the changed paths need the head's objects.
+    const needsObjects = mayPass && !head.isShared && dependsOnPaths(rules.policy);
+    if (needsObjects && !(await this.#objects.fetchHead(head, base)))
       return this.#defer(head, "its head moved during this run");
     const judgement = head.isShared ? SHARED : this.#judge(head, base, rules);
     const { state, reason } = judgement;

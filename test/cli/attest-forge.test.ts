@@ -152,7 +152,9 @@ for (const [name, StandIn] of Object.entries(STAND_INS)) {
 }
 
 test("a head, a thread or rules that change during the run get no verdict", async (sandbox) => {
-  const { forge, propose, attest, setRules, sweep } = await project(sandbox, STAND_INS.GitHub);
+  const { forge, propose, attest, setRules, sweep } = await project(sandbox, STAND_INS.GitHub, {
+    exempt_paths: ["docs"],
+  });
   const pull = propose({ a: "1" });
   const during = (pattern, change) => forge.intercept(pattern, () => void change());
   for (const [pattern, change] of [
@@ -169,6 +171,17 @@ test("a head, a thread or rules that change during the run get no verdict", asyn
   }
   assert.equal(forge.statuses, []);
   assert.equal(await sweep(), ["success set"]);
+
+  // An unattested request that cannot be fetched is nobody's error.
+  setRules(policy({ exempt_paths: ["docs"] }));
+  forge.pulls[0].state = "closed";
+  const { head } = propose({ "docs/a.md": "a" });
+  forge.intercept(
+    /^POST .*upload-pack/,
+    ({ body }) => (body.includes(head) ? { status: 500 } : undefined),
+    2,
+  );
+  assert.equal(await sweep(), ["none ignored"]);
 });
 
 test("a success does not outlive an error, a deleted attestation or unreadable rules", async (sandbox) => {

@@ -10,11 +10,13 @@ import { withCheckoutLock } from "../../source/checkout.ts";
 import { CommitGraph } from "../../source/commit-graph.ts";
 import type { GitId } from "../../source/git-checkout.ts";
 import { shortId, treeOf, writeRevision } from "../../source/revisions.ts";
+import type { Scan } from "../../source/scan.ts";
 import type { Skipped } from "../../source/skipped.ts";
 import { diffTrees } from "../../source/tree-diff.ts";
 import { editTree } from "../../source/trees.ts";
 import { BRANCHES, readRef } from "../../store/refs.ts";
 import { capture } from "../../timeline/capture.ts";
+import { snapshot } from "../../timeline/snapshot.ts";
 import { checkpoint } from "../../workspace/checkpoint.ts";
 import { GitRepository } from "../repository.ts";
 import { type Attachment, filterOwn, pairOf } from "./attachment.ts";
@@ -48,19 +50,22 @@ export async function withMergeNoted(context: OperationContext, attachment: Atta
 /** What would be published now. It moves nothing. */
 export async function peekFiles(context: OperationContext, attachment: Attachment): Promise<Files> {
   const { store, checkout } = context;
-  if (attachment.worktree) return worktreeFiles(context, attachment);
+  const scan = (): Promise<Scan> => withCheckoutLock(store, checkout, () => capture(store, checkout));
+  if (attachment.worktree) return worktreeFiles(context, attachment, scan);
   const revision = await branchRevision(context, attachment);
   if (!(await isOwn(context, attachment))) return { revision: new Link(revision), skipped: [] };
-  const { tree, skipped } = await withCheckoutLock(store, checkout, () => capture(store, checkout));
+  const { tree, skipped, workspace } = await scan();
+  const parents = [workspace?.base?.id ?? revision];
   return {
-    revision: new Link(await store.objects.write((writer) => writeRevision(writer, tree, [revision]))),
+    revision: new Link(await store.objects.write((writer) => writeRevision(writer, tree, parents))),
     skipped,
   };
 }
 
-/** In the attachment's own workspace, that takes a checkpoint. */
+/** That takes a snapshot of a Git checkout, and a checkpoint of the attachment's own workspace. */
 export async function takeFiles(context: OperationContext, attachment: Attachment): Promise<Files> {
-  if (attachment.worktree || !(await isOwn(context, attachment))) return peekFiles(context, attachment);
+  if (attachment.worktree) return worktreeFiles(context, attachment, () => perform(context, snapshot));
+  if (!(await isOwn(context, attachment))) return peekFiles(context, attachment);
   const { revision, skipped, isBranchLeft } = await perform(context, checkpoint);
   if (isBranchLeft)
     throw new SkeinError(
@@ -109,8 +114,12 @@ export async function worktreeHead(context: OperationContext, attachment: Attach
  * HEAD's files, with each edit that both Git and a snapshot see. So a sparse checkout deletes nothing, and neither
  * an edit hidden from Git nor an untracked secret is taken.
  */
-async function worktreeFiles(context: OperationContext, attachment: Attachment): Promise<Files> {
-  const { store, checkout } = context;
+async function worktreeFiles(
+  context: OperationContext,
+  attachment: Attachment,
+  scan: () => Promise<Pick<Scan, "tree" | "skipped">>,
+): Promise<Files> {
+  const { store } = context;
   const { objects } = store;
   const git = GitRepository.of(context);
   const head = await pairOf(store, git, await worktreeHead(context, attachment), attachment.base);
@@ -125,7 +134,7 @@ async function worktreeFiles(context: OperationContext, attachment: Attachment):
       },
     );
   const edited = new Set(rows.map((row) => row.slice(3)));
-  const { tree: scanned, skipped } = await withCheckoutLock(store, checkout, () => capture(store, checkout));
+  const { tree: scanned, skipped } = await scan();
   const isSkipped = withinAny(skipped.map(({ path }) => path));
   const committed = await treeOf(objects, head.revision.id);
   const edits = (await diffTrees(objects, committed, scanned))

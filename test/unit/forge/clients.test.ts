@@ -1,4 +1,5 @@
 import { gzipSync } from "node:zlib";
+import fc from "fast-check";
 import * as assert from "uvu/assert";
 import { keepComment } from "../../../lib/forge/comments.ts";
 import { connectForge, findForge } from "../../../lib/forge/connect.ts";
@@ -6,6 +7,7 @@ import { readToken } from "../../../lib/forge/token.ts";
 import { STAND_INS } from "../../support/forges/all.ts";
 import { GitServer } from "../../support/forges/git-server.ts";
 import { MAINTAINER, OUTSIDER, QUIET_MEMBER } from "../../support/forges/stand-in.ts";
+import { holds } from "../../support/property.ts";
 import { sandboxSuite } from "../../support/suite.ts";
 
 const test = sandboxSuite("forge clients");
@@ -17,7 +19,7 @@ const failureOf = (promise) =>
   );
 
 async function connected(sandbox, StandIn) {
-  const server = await new StandIn(sandbox).serve(sandbox.gitRepository("source", { a: "a" }));
+  const server = await new StandIn(sandbox).serve(sandbox.gitRepository(StandIn.name, { a: "a" }));
   const address = findForge({ apiUrl: server.apiUrl }, server.bare.url);
   return { server, ...connectForge(address, { tokenEnv: "T" }, { T: MAINTAINER.token }) };
 }
@@ -127,6 +129,23 @@ test("finds the forge from a remote's address, without asking it", () => {
   );
   for (const project of ["o", "o/..", "o/n?x", "o/n/m"])
     assert.throws(() => found("git@github.com:o/n", { project }), /repository's name/);
+});
+
+test("a list is whole and in order, whatever the size of its pages", async (sandbox) => {
+  for (const StandIn of Object.values(STAND_INS)) {
+    const { server, forge } = await connected(sandbox, StandIn);
+    const request = await forge.pullRequest(server.open({ branch: "b", head: HEAD }).number);
+    const bodies = fc.array(fc.string({ unit: "binary" }), { maxLength: 12 });
+    const property = fc.asyncProperty(bodies, fc.integer({ min: 1, max: 6 }), async (written, pageSize) => {
+      Object.assign(server, { pageSize, comments: [] });
+      for (const body of written) server.comment(request, body);
+      assert.equal(
+        (await forge.comments(request)).map(({ body }) => body),
+        written,
+      );
+    });
+    await holds(property, 20);
+  }
 });
 
 test("a token is read as people save it, and a vendor's variable stays with the vendor", (sandbox) => {
