@@ -95,16 +95,18 @@ class Sweep {
       await Promise.all(
         heads.slice(at, at + READS_AT_ONCE).map((head) => this.#try(head, () => this.#read(head))),
       );
+    let isAnotherRepository = false;
     try {
       const base = await this.#objects.fetchBase(this.#baseName, have);
       this.#rulesId = this.#objects.rulesId(base.commit);
+      const rules = await rulesAt(this.#objects.git, base.commit);
+      if (!rules) throw noPolicy(` on ${plainLine(base.name)}`);
+      isAnotherRepository = (repository ?? rules.repository) !== rules.repository;
+      // Fails once, and not for each head, if these rules can judge nothing.
+      judgeByRules(this.#objects.git, rules, { base, head: base.commit, repository });
       // First, so that a run which dies leaves no success whose grounds have changed.
       for (const head of heads.filter((each) => !each.standing?.description.endsWith(this.#stamp(each))))
         await this.#try(head, () => this.#withdraw(head, "being checked again"));
-      const rules = await rulesAt(this.#objects.git, base.commit);
-      if (!rules) throw noPolicy(` on ${plainLine(base.name)}`);
-      // Fails once, and not for each head, if these rules can judge nothing.
-      judgeByRules(this.#objects.git, rules, { base, head: base.commit, repository });
       // An outsider's request that cannot be fetched must not fail the job.
       for (const head of heads)
         await this.#try(
@@ -113,8 +115,9 @@ class Sweep {
           this.#needsStatus(head) ? "error" : "ignored",
         );
     } catch (error) {
-      // Admission fails closed.
-      for (const head of heads) await this.#withdraw(head, "the rules could not be read").catch(() => {});
+      // Admission fails closed, but only in the repository that was meant.
+      for (const head of isAnotherRepository ? [] : heads)
+        await this.#withdraw(head, "could not be checked; see the job's log").catch(() => {});
       throw error;
     }
     return heads.map(({ result }) => result!);

@@ -202,7 +202,7 @@ test("a success does not outlive an error, a deleted attestation or unreadable r
 
   const other = await call(repo, "attest", "reconcile", ...forge.flags, "--repository", "another");
   assert.equal([other.status, /is for the repository "app"/.test(other.stderr)], [2, true]);
-  await sweep();
+  assert.is(forge.statesOf(first.head).at(-1), "success");
   setRules("{");
   assert.match((await sweep(2)).error, /policy.json, line 1/);
   assert.is(forge.statesOf(first.head).at(-1), "pending");

@@ -58,7 +58,7 @@ for (const [name, StandIn] of Object.entries(STAND_INS)) {
     const first = await call(work, "git", "publish", "-m", "Fix b\n\nBecause.", "--draft");
     assert.match(
       first.stdout,
-      /^Pushed \w+ to origin\/skein\/fix:[\s\S]*Opened (pull request #|merge request !)1: http/,
+      /^Pushed \w+ to origin\/skein\/fix, [\s\S]*Opened (pull request #|merge request !)1: http/,
     );
     assert.match(first.stderr, "skipped .env");
     assert.is(changed(forge.bare, "skein/fix"), "M dir/b.txt\nD new.txt");
