@@ -15,11 +15,12 @@ testCodex(
     homeOf(sandbox).writeAll(settings);
     const repo = sandbox.gitRepository("repo");
     repo.ok("quickstart", "--yes", "codex");
+    const [{ id }] = repo.json("timeline").entries;
     for (const checkout of [repo, repo.worktree("worktree")]) {
-      const steps = [shell("skein snapshot -m 'from the shell'"), shell("skein timeline")];
+      const steps = [shell("skein snapshot -m 'from the shell'"), shell("skein timeline --all")];
       const [refusal, listing] = await runSession("codex", checkout, "Save it", steps);
       assert.match(refusal, /cannot be written from here.*the tool `snapshot` of the MCP server/);
-      assert.match(listing, "turn-start");
+      assert.match(listing, id.slice(0, 8));
     }
     assert.not.match(repo.ok("timeline", "--all"), "from the shell");
   },
