@@ -14,6 +14,7 @@ import { withAllCheckoutLocks } from "./checkouts.ts";
 import { eraseUnused } from "./gc.ts";
 import { findHolders, type Holder } from "./holders.ts";
 import { type PurgedTimeline, purgeTimeline, type Renamed } from "./purge-timeline.ts";
+import { purgeWork } from "./purge-work.ts";
 
 export interface PurgeRequest {
   /** Files and directories. */
@@ -52,6 +53,7 @@ export async function purge(
         paths.length > 0
           ? await purgeTimeline(store, paths)
           : { blobs: new Set<ObjectId>(), entries: [], revisions: [] };
+      for (const id of paths.length > 0 ? await purgeWork(store, paths) : []) purged.blobs.add(id);
       dropStatCaches(store.directory);
       // Holds link to files' contents and sessions quote prompts, in pages old and new.
       await withStateLock(store, () => Table.erase(`${store.directory}/live`));

@@ -18,7 +18,6 @@ import { type Files, findWork, leadOf, nameOfWork, OUTCOMES, type Work } from ".
 import { cleanText, writeNote } from "./notes.ts";
 import { type Overlap, overlapsOf } from "./overlaps.ts";
 import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
-import { announce } from "./start.ts";
 import { indexTerms } from "./terms.ts";
 import { observeCompletion } from "./usage/completion.ts";
 import { Viewer, type WorkView } from "./views.ts";
@@ -173,9 +172,9 @@ async function apply(
   { path }: Pick<Report, "path">,
 ): Promise<Checkpointed> {
   const { work } = decided;
-  if (work.lead && path.length > 0) await announce(context, work);
-  if (!work.lead && work.paths)
-    await context.store.state.transact((tx) => touchSession(tx, presenceOf(context), { intent: [] }));
+  // Without hooks this is the only sign of life, and notices wait in a session.
+  const intent = !work.lead && work.paths ? [] : path.length > 0 ? work.paths : undefined;
+  await context.store.state.transact((tx) => touchSession(tx, presenceOf(context), { intent }));
   if (work.outcome) await observeCompletion(context, work.outcome, work.id, decided.event);
   return decided;
 }

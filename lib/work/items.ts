@@ -22,6 +22,8 @@ export interface Place {
 /** A lead's time in one place since the last checkpoint. The edits that it made there are in the journal. */
 export interface Stint extends Place {
   actor: ActorId;
+  /** Its session ended with a record of its files, so there are no later edits to look for. */
+  isOver?: boolean | undefined;
 }
 
 /** What a checkpoint found. */

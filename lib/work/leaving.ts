@@ -40,9 +40,14 @@ export const markPresence = sharedOperation({
       for (const work of all) {
         const claim = (await claims.get(tx, [work.id]))!;
         if (isBack) claims.put(tx, [work.id], { ...claim, data: { reported: tx.now } });
+        const filed = withFiles(work, files, actor);
+        const stints = filed.stints.map((stint) => ({
+          ...stint,
+          isOver: files ? true : stint.isOver && !isBack,
+        }));
         await recordEvent(
           tx,
-          { ...withFiles(work, files, actor), paused: isBack ? undefined : "ended" },
+          { ...filed, stints, paused: isBack ? undefined : "ended" },
           { kind: isBack ? "resume" : "pause", actor, files },
         );
       }

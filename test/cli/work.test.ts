@@ -160,6 +160,15 @@ test("gc drops long-finished work's events, and a briefing states the gap", (san
   assert.match(repo.ok("work", "show", "w1"), /"Shipped"[\s\S]*Gc has dropped earlier events/);
 });
 
+test("a purge erases a file from checkpoints too", (sandbox) => {
+  const repo = sandbox.repository({});
+  repo.ok("work", "start", "Task");
+  repo.writeAll({ "leak.txt": "a secret\n", "kept.txt": "x\n" }).ok("work", "checkpoint", "-m", "Both");
+  const id = repo.ok("hash-object", "leak.txt");
+  repo.remove("leak.txt").ok("gc", "--purge", "leak.txt");
+  assert.equal([repo.skein("cat-file", "-p", id).status, repo.json("work", "show").work.files], [2, 1]);
+});
+
 test("usage keeps unknown apart from zero, and sums neither running totals nor unlike costs", (sandbox) => {
   const repo = sandbox.repository({});
   const ann = as(repo, "ann");

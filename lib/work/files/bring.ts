@@ -105,7 +105,8 @@ async function changesLeft(
   const byPath = new Map<string, FileChange>(changes.map((change) => [change.path, change]));
   const later = new Set<string>();
   let isIncomplete = false;
-  for (const [index, { actor, checkout, cursor: from }] of stints.entries()) {
+  for (const [index, { actor, checkout, cursor: from, isOver }] of stints.entries()) {
+    if (isOver) continue;
     const successor = stints.slice(index).find((stint) => stint.actor !== actor);
     const known = await knownChanges(store, checkout, from);
     isIncomplete ||= !known;

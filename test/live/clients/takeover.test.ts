@@ -8,7 +8,6 @@ import { CHOSEN } from "./packages.ts";
 
 const test = sandboxSuite("a takeover in a real client");
 
-// The others confine their shells, or run their hooks in a process that outlives a kill.
 for (const name of CHOSEN.filter((each) => each === "claude")) {
   const { read, edit, shell, mcp, settings, launch } = DRIVERS[name];
 

@@ -1,0 +1,29 @@
+import type { ObjectId } from "../../objects-format/object.ts";
+import { withinAny } from "../base/paths.ts";
+import type { KeySpace } from "../store/state/key-space.ts";
+import type { Store } from "../store/store.ts";
+import { readTurn, writeTurn } from "../timeline/changes.ts";
+import { events } from "../work/events.ts";
+import { type Files, items } from "../work/items.ts";
+
+/** Takes `paths` out of the files that checkpoints recorded, and returns the contents that they had there. */
+export async function purgeWork({ objects, state }: Store, paths: readonly string[]): Promise<ObjectId[]> {
+  const isPurged = withinAny(paths);
+  const blobs: ObjectId[] = [];
+  for (const space of [items, events] as KeySpace<{ files?: Files | undefined }>[]) {
+    for (const { parts, value } of await state.read((reader) => space.list(reader))) {
+      const { changes } = await readTurn(objects, value.files?.changes);
+      const kept = changes.filter(({ path }) => !isPurged(path));
+      if (kept.length === changes.length) continue;
+      for (const { path, before, after } of changes)
+        if (isPurged(path)) blobs.push(...[before, after].flatMap((version) => version?.id ?? []));
+      const link = await objects.write((writer) => writeTurn(writer, { changes: kept, unstored: [] }));
+      await state.transact(async (tx) => {
+        const row = await space.get(tx, parts);
+        if (row?.files?.changes.id === value.files!.changes.id)
+          space.put(tx, parts, { ...row, files: { ...row.files, changes: link, count: kept.length } });
+      });
+    }
+  }
+  return blobs;
+}
