@@ -14,6 +14,8 @@ import { groupByPath, readTurn, type TurnChange, writeTurn } from "./changes.ts"
 import { type EntryEvent, entryRecords } from "./entries.ts";
 import type { CallEvent, OpenTurn } from "./open-turns.ts";
 
+const PAGE_EVENTS = 50_000;
+
 /** A change by a call, a restore, an undo or a move of the base. */
 export interface KnownChange extends TurnChange {
   /** Where the journal has it. */
@@ -127,28 +129,34 @@ function involvesDirectory({ before, after }: FileChange): boolean {
   return before?.mode === Mode.tree || after?.mode === Mode.tree;
 }
 
-/** Undefined if the journal no longer reaches back to `from`. */
+/** Undefined if the journal no longer reaches back to `from`. It reads little beyond the time `until`. */
 export async function knownChanges(
   { state, objects }: Store,
   checkout: string,
   from: number,
+  until = Number.POSITIVE_INFINITY,
 ): Promise<KnownChange[] | undefined> {
-  const { events, gap } = await state.events<CallEvent | EntryEvent | BaseMoveEvent>(from);
   const known: KnownChange[] = [];
-  for (const event of events) {
-    const { cursor } = event;
-    const addAll = async (turn: Link | undefined, since?: number): Promise<void> => {
-      for (const change of (await readTurn(objects, turn)).changes)
-        known.push({ ...change, cursor, since, isCall: false });
-    };
-    if (event.checkout !== checkout) continue;
-    if (event.type === "call" && !event.isUnstored) {
-      const { path, before, after, actor, since } = event;
-      known.push({ path, before, after, by: actor, cursor, since, isCall: true });
-    } else if (event.type === "entry" && (event.cause === "restore" || event.cause === "undo"))
-      await addAll((await entryRecords.read(objects, event.entry)).turn);
-    else if (event.type === "base-move" && (await objects.has(event.changes)))
-      await addAll(new Link(event.changes), event.since);
+  const addAll = async (cursor: number, turn: Link | undefined, since?: number): Promise<void> => {
+    for (const change of (await readTurn(objects, turn)).changes)
+      known.push({ ...change, cursor, since, isCall: false });
+  };
+  for (let last = from; ; ) {
+    const { events, gap } = await state.events<CallEvent | EntryEvent | BaseMoveEvent>(last, PAGE_EVENTS);
+    if (gap) return undefined;
+    for (const event of events) {
+      const { cursor } = event;
+      if (event.time > until) return known;
+      if (event.checkout !== checkout) continue;
+      if (event.type === "call" && !event.isUnstored) {
+        const { path, before, after, actor, since } = event;
+        known.push({ path, before, after, by: actor, cursor, since, isCall: true });
+      } else if (event.type === "entry" && (event.cause === "restore" || event.cause === "undo"))
+        await addAll(cursor, (await entryRecords.read(objects, event.entry)).turn);
+      else if (event.type === "base-move" && (await objects.has(event.changes)))
+        await addAll(cursor, new Link(event.changes), event.since);
+    }
+    if (events.length < PAGE_EVENTS) return known;
+    last = events.at(-1)!.cursor;
   }
-  return gap ? undefined : known;
 }

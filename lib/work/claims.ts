@@ -94,7 +94,8 @@ export async function takeClaim(
     .map((member): Member => (member.role === "lead" ? { ...member, role: "fenced", since } : member));
   const forgotten = others.filter(({ role }) => role === "fenced").slice(0, -MOST_FENCED);
   const last = work.stints.at(-1);
-  const isNewStint = place && (last?.actor !== actor || last.checkout !== place.checkout || last.isOver);
+  const isNewStint =
+    place && (last?.actor !== actor || last.checkout !== place.checkout || last.ended !== undefined);
   return {
     ...work,
     members: [...others.filter((member) => !forgotten.includes(member)), { actor, role: "lead", since }],

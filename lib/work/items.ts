@@ -22,8 +22,8 @@ export interface Place {
 /** A lead's time in one place since the last checkpoint. The edits that it made there are in the journal. */
 export interface Stint extends Place {
   actor: ActorId;
-  /** Its session ended with a record of its files, so there are no later edits to look for. */
-  isOver?: boolean | undefined;
+  /** When its session was found to have ended; 0 if its files were recorded then, and no edit came later. */
+  ended?: number | undefined;
 }
 
 /** What a checkpoint found. */

@@ -41,10 +41,10 @@ export const markPresence = sharedOperation({
         const claim = (await claims.get(tx, [work.id]))!;
         if (isBack) claims.put(tx, [work.id], { ...claim, data: { reported: tx.now } });
         const filed = withFiles(work, files, actor);
-        const stints = filed.stints.map((stint) => ({
-          ...stint,
-          isOver: files ? true : stint.isOver && !isBack,
-        }));
+        const ended = isBack ? undefined : files ? 0 : tx.now;
+        const stints = filed.stints.map((stint) =>
+          stint.actor === leadOf(work) ? { ...stint, ended } : stint,
+        );
         await recordEvent(
           tx,
           { ...filed, stints, paused: isBack ? undefined : "ended" },

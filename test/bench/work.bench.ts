@@ -94,14 +94,12 @@ try {
         return ["checkpoint", "--session", "s1", "-m", `Step ${round}`];
       },
     },
-    editHook("edit hook", large),
-    editHook("edit hook, empty store", empty),
   ];
-  report(
-    `Work: ${ITEMS} items and ${EVENTS} other events, no daemon`,
-    await race(contenders, { rounds: ROUNDS }),
-    "node -e 0",
-  );
+  const title = `${ITEMS} pieces of work and ${EVENTS} other events, no daemon`;
+  // First, while both stores have the same sessions.
+  const hooks = [bareNode(empty), editHook("in this store", large), editHook("in an empty one", empty)];
+  report(`An edit hook: ${title}`, await race(hooks, { rounds: ROUNDS }), "node -e 0");
+  report(`Work: ${title}`, await race(contenders, { rounds: ROUNDS }), "node -e 0");
 } finally {
   sandbox.remove();
 }

@@ -1,6 +1,7 @@
 import { Link } from "../../../objects-format/cbor.ts";
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { withinAny } from "../../base/paths.ts";
+import { MINUTE } from "../../base/units.ts";
 import { actorLabel, sessionOf } from "../../operation/actor.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import { withCheckoutLock } from "../../source/checkout.ts";
@@ -16,6 +17,9 @@ import { rewriteFiles, versionOnDisk } from "../../timeline/rewrite.ts";
 import type { Stint } from "../items.ts";
 import type { FoundFiles } from "./found.ts";
 import { isLocalName } from "./place.ts";
+
+// A lost session's last edits are recorded just after it is found so, and a hub's clock may differ.
+const LAST_EDITS_MS = 10 * MINUTE;
 
 /** What the earlier leads left. */
 export interface Legacy {
@@ -105,10 +109,10 @@ async function changesLeft(
   const byPath = new Map<string, FileChange>(changes.map((change) => [change.path, change]));
   const later = new Set<string>();
   let isIncomplete = false;
-  for (const [index, { actor, checkout, cursor: from, isOver }] of stints.entries()) {
-    if (isOver) continue;
+  for (const [index, { actor, checkout, cursor: from, ended }] of stints.entries()) {
+    if (ended === 0) continue;
     const successor = stints.slice(index).find((stint) => stint.actor !== actor);
-    const known = await knownChanges(store, checkout, from);
+    const known = await knownChanges(store, checkout, from, ended && ended + LAST_EDITS_MS);
     isIncomplete ||= !known;
     for (const { path, before, after, by, cursor, isCall } of known ?? []) {
       const isLeads = by && sessionOf(by) === sessionOf(actor) && cursor <= (successor?.cursor ?? cursor);
