@@ -6,7 +6,7 @@ import { sandboxSuite } from "../support/suite.ts";
 const test = sandboxSuite("asking for a file");
 const MINUTE = 60_000;
 
-const next = (agent) => agent.send("SessionStart").note;
+const next = (agent) => agent.send("PreToolUse", agent.call("Read", {})).note;
 const run = (agent, ...args) => agent.directory.skein(...args, "--session", agent.id);
 
 /** The holder has changed lines 5 and 15, and the asker has been refused line 5. */

@@ -23,7 +23,7 @@ class ShellAgent extends Agent {
 
   /** What waits for it. */
   news() {
-    return this.send("SessionStart").note;
+    return this.send("PreToolUse", this.call("Read", {})).note;
   }
 }
 
