@@ -5,7 +5,7 @@ import { rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as assert from "uvu/assert";
 import { Directory, Sandbox, SKEIN } from "../support/sandbox.ts";
-import { bareNode, peakMemory, race, report } from "./measure.ts";
+import { bareNode, race, report } from "./measure.ts";
 
 const { SKEIN_BENCH_HISTORY, SKEIN_BENCH_ROUNDS = 1 } = process.env;
 const PIPE = "git fast-export | git fast-import";
@@ -19,13 +19,16 @@ async function compare(sandbox, source) {
   };
   const megabytes = (directory) => directory.sh("du -sm .").split("\t")[0];
   const notes = [];
-  const measured = (work, ...args) => {
-    const start = performance.now();
-    const peak = peakMemory(work, process.execPath, [SKEIN, "git", ...args]);
+  // Processor time keeps its meaning on a busy machine.
+  const measured = (name, directory, ...command) => {
+    const { status, stderr } = directory.run("time", ["-f", "\n%e %U %S %M", ...command]);
+    assert.is(status, 0, stderr);
+    const [wall, user, system, peak] = stderr.trim().split("\n").at(-1).split(" ").map(Number);
     notes.push(
-      `${args[0]}: ${((performance.now() - start) / 1000).toFixed(1)} s, ${peak.toFixed(0)} MB of memory`,
+      `${name}: ${wall} s, ${(user + system).toFixed(1)} s of processor, ${(peak / 1024).toFixed(0)} MB of memory`,
     );
   };
+  const skein = (work, ...args) => measured(args[0], work, process.execPath, SKEIN, "git", ...args);
   const contenders = [
     {
       name: PIPE,
@@ -39,10 +42,10 @@ async function compare(sandbox, source) {
         );
         return copy;
       },
-      run: (copy) =>
-        copy.sh('git -C "$FROM" fast-export --reencode=no HEAD | git fast-import --quiet', {
-          env: { FROM: source.root },
-        }),
+      run(copy) {
+        const pipe = 'git -C "$0" fast-export --reencode=no HEAD | git fast-import --quiet';
+        measured("the pipe", copy, "sh", "-c", pipe, source.root);
+      },
       after(_, copy) {
         const tip = copy.git("rev-list", "-1", "--all");
         assert.is(copy.git("rev-parse", `${tip}^{tree}`), source.git("rev-parse", "HEAD^{tree}"));
@@ -60,14 +63,14 @@ async function compare(sandbox, source) {
         return sandbox.directory("work");
       },
       run(work) {
-        measured(work, "import", "--from", source.root, "--branch=main", head);
+        skein(work, "import", "--from", source.root, "--branch=main", head);
         work.remove(".skein/cache/git-ids");
-        measured(work, "export", "main", "--to=../copy", "--branch=main");
+        skein(work, "export", "main", "--to=../copy", "--branch=main");
       },
       after(_, work) {
         assert.is(work.at("../copy").git("rev-parse", "main"), head);
         const sizes = [
-          source.at(source.git("rev-parse", "--git-path", "objects")),
+          new Directory(sandbox, resolve(source.root, source.git("rev-parse", "--git-path", "objects"))),
           work.at(".skein/objects"),
           work.at("../copy"),
         ];
