@@ -71,8 +71,14 @@ export function growHistory(repo, { below, pick }, count) {
   let stream = "";
   for (let at = 0; at < count; at++) {
     stream += `commit refs/heads/main\ncommitter ${WHO}\ndata 0\n${at === 0 && hasMain ? "from main^0\n" : ""}`;
+    // Alike enough for a tree to be a delta from its own parent, and one too wide for a single copy instruction.
+    if (at === 0 && !hasMain) {
+      for (let file = 0; file < 2040; file++)
+        stream += `M 100644 inline ${file < 40 ? "d" : "wide"}/file-${file}\ndata 0\n`;
+    }
+    if (below(5) === 0) stream += `D wide/file-${below(2000)}\n`;
     if (at > 0 && below(4) === 0) stream += `C d ${pick(directories.slice(1))}\n`;
-    if (at > 0 && below(9) === 0) stream += `R d/d d\n`;
+    if (at > 0 && below(19) === 0) stream += "R d/d d\n";
     const places = ["d/d", ...Array.from({ length: below(12) }, () => pick(directories))];
     for (const directory of places) {
       const text = `${"a line that stays\n".repeat(20)}${below(50)}\n`;
