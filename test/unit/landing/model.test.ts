@@ -18,7 +18,7 @@ import { holds } from "../../support/property.ts";
 import { sandboxSuite } from "../../support/suite.ts";
 
 const test = sandboxSuite("landing model");
-const RUNS = Number(process.env.SKEIN_TEST_LANDING_RUNS ?? 8);
+const RUNS = Number(process.env.SKEIN_TEST_LANDING_RUNS ?? 4);
 const CONFIRMED = { isConfirmed: true };
 
 /** What ought to be so, kept apart from the store: it never looks at a verdict, a binding or a version. */
@@ -78,7 +78,7 @@ class World {
 
 const STEPS = {
   async edit(world, change, n) {
-    change.source = await world.rules.commit(change.source, n % 4 ? `own-${change.slot}` : "shared", `${n}`);
+    change.source = await world.rules.commit(change.source, n < 7 ? `own-${change.slot}` : "shared", `${n}`);
     world.revised(change, await world.try(submitWork, { change: change.change, revision: change.source }));
   },
   async prepare(world, change, n) {
@@ -130,26 +130,38 @@ const STEPS = {
       () => {},
     );
   },
+  async rivalLands(world, { slot }) {
+    const rival = await world.change(slot + 3);
+    for (const name of HONEST) await STEPS[name](world, rival, 1);
+  },
   land: (world, change) => world.land(change),
 };
 
-/** The honest path with steps left out and others put in, since steps drawn evenly seldom get near a landing. */
+const HONEST = ["edit", "pass", "approve", "land"];
+const NAMES = Object.keys(STEPS);
 const slots = fc.nat(2);
-const stray = fc.tuple(fc.constantFrom(...Object.keys(STEPS)), fc.option(slots, { freq: 2 }), fc.nat(7));
-const episode = fc
+const stray = fc.tuple(fc.constantFrom(...NAMES), slots, fc.nat(7));
+
+/**
+ * Steps drawn evenly seldom get near a landing. So each kind of step is put once just before the landing of an
+ * honest path, which may also lack a step, or have others anywhere in it.
+ */
+const sequence = fc
   .tuple(
-    slots,
-    fc.nat(7),
-    fc.nat(11),
-    fc.array(fc.tuple(fc.integer({ min: 1, max: 4 }), stray), { maxLength: 3 }),
+    fc.shuffledSubarray(NAMES, { minLength: NAMES.length }),
+    fc.array(fc.tuple(slots, fc.nat(7), fc.nat(15), fc.array(fc.tuple(fc.nat(3), stray), { maxLength: 2 })), {
+      minLength: NAMES.length,
+      maxLength: NAMES.length,
+    }),
   )
-  .map(([slot, n, skipped, strays]) =>
-    ["edit", "pass", "approve", "land"].flatMap((name, at) => [
-      ...(at === skipped ? [] : [[name, slot, n]]),
-      ...strays
-        .filter(([place]) => Math.min(place, 3) === at + 1)
-        .map(([, [step, other, m]]) => [step, other ?? slot, m]),
-    ]),
+  .map(([last, episodes]) =>
+    episodes.flatMap(([slot, n, skipped, strays], episode) =>
+      HONEST.flatMap((name, at) => [
+        ...strays.filter(([place]) => place === at).map(([, step]) => step),
+        ...(name === "land" ? [[last[episode], slot, n]] : []),
+        ...(at === skipped ? [] : [[name, slot, n]]),
+      ]),
+    ),
   );
 
 test("no sequence of operations lands what is unapproved or unchecked, or refuses what is both", async (sandbox) => {
@@ -157,11 +169,11 @@ test("no sequence of operations lands what is unapproved or unchecked, or refuse
   const rules = new Rules(store);
   const tally = { runs: 0, landed: 0, refused: 0 };
   await holds(
-    fc.asyncProperty(fc.array(episode, { minLength: 6, maxLength: 10 }), async (episodes) => {
+    fc.asyncProperty(sequence, async (steps) => {
       const target = `t${tally.runs++}`;
       const world = new World(rules, target, await rules.commit(undefined, "target", target), tally);
       await rules.createTarget(target, world.tip);
-      for (const [step, slot, n] of episodes.flat()) {
+      for (const [step, slot, n] of steps) {
         await STEPS[step](world, await world.change(slot), n);
         assert.is(await store.state.read((state) => readRef(state, `refs/targets/${target}`)), world.tip);
       }
