@@ -20,6 +20,8 @@ const CACHE = /^(\.cache|\.vite|\.vite-temp|\.vitest|\.tmp|__pycache__)$/;
 /** Launchers and editable installs, which spell out the checkout's path. */
 const NAMES_ITS_PLACE = /(^|\/)(\.?bin\/[^/]+|[^/]+\.(pth|egg-link)|__editable__[^/]+)$/;
 const LARGEST_LAUNCHER = 1024 * 1024;
+/** Without EXCL the new file is truncated first, which has ext4 write it to the disk on closing. */
+const CLONE_AS_NEW = constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL;
 
 /** Each directory comes before what is in it. */
 function walk(root: string, visit: (path: string, stat: Stats) => void, directory = ""): void {
@@ -78,7 +80,7 @@ export function copyFiles(directory: string, path: string, roots: { checkout: st
       const isInside = !isAbsolute(text) && isWithin(target, roots.copy);
       symlinkSync(isInside ? relative(dirname(to), target) || "." : target, osPath(to));
     } else if (stat.isFile()) {
-      copyFileSync(osPath(from), osPath(to), constants.COPYFILE_FICLONE);
+      copyFileSync(osPath(from), osPath(to), CLONE_AS_NEW);
       if (stat.size > LARGEST_LAUNCHER || !NAMES_ITS_PLACE.test(name)) return;
       const bytes = readFileSync(osPath(to));
       if (!bytes.includes(0) && bytes.includes(origin))

@@ -7,11 +7,10 @@ import type { RequiredCheck } from "../../evidence/policy.ts";
 import type { Evidence, Subject } from "../../evidence/receipt.ts";
 import { TREE_FIELD, treeNamed } from "../../evidence/receipt-operations.ts";
 import { evidenceFor } from "../../evidence/receipt-store.ts";
-import { recipeRecords } from "../../evidence/recipe.ts";
+import { type Recipe, recipeRecords } from "../../evidence/recipe.ts";
 import type { ActorId } from "../../operation/actor.ts";
 import { sharedOperation } from "../../operation/shared.ts";
 import { repositoryIdentity } from "../../store/create-store.ts";
-import type { ObjectReader } from "../../store/objects/object-store.ts";
 import type { StateReader } from "../../store/state/transaction.ts";
 import { byState, findPromise, nameOfPromise, type PromiseRow, promisesAt } from "./rows.ts";
 import { type PromiseView, viewPromise } from "./views.ts";
@@ -46,8 +45,14 @@ export const promiseStatus = sharedOperation({
     const subject = { repository: await repositoryIdentity(store), tree };
     const { evidence } = await evidenceFor(store, tree);
     const promises: PromiseStanding[] = [];
-    for (const row of rows)
-      promises.push(await judge(store.objects, await viewPromise(store.objects, row), subject, evidence));
+    const recipes = new Map<ObjectId, Recipe>();
+    for (const row of rows) {
+      const promise = await viewPromise(store.objects, row);
+      for (const { pinned } of promise.criteria)
+        if (pinned && !recipes.has(pinned.id))
+          recipes.set(pinned.id, await recipeRecords.read(store.objects, pinned.id));
+      promises.push(judge(promise, recipes, subject, evidence));
+    }
     return { tree, status: worstOf(promises), promises };
   },
 });
@@ -70,19 +75,19 @@ async function activePromises(state: StateReader, names: readonly string[]): Pro
 }
 
 /** What no recipe checks is unknown, and so never passes. */
-async function judge(
-  objects: ObjectReader,
+function judge(
   { id, version, digest, commitment, steward, criteria }: PromiseView,
+  recipes: ReadonlyMap<ObjectId, Recipe>,
   subject: Subject,
   evidence: readonly Evidence[],
-): Promise<PromiseStanding> {
+): PromiseStanding {
   const checks: RequiredCheck[] = [];
   // No recipe can have such a name, so receipts apply by their digest alone.
   const nameOf = (criterion: Criterion): string => `${id}/${criterion.id}`;
   for (const criterion of criteria) {
     if (!criterion.pinned) continue;
     const recipe = criterion.pinned.id;
-    const { commands } = await recipeRecords.read(objects, recipe);
+    const { commands } = recipes.get(recipe)!;
     checks.push({ name: nameOf(criterion), recipe, commands, assurance: "observed", issuers: 1 });
   }
   const { status, requirements } = gate({
