@@ -2,6 +2,7 @@ import { isKind } from "../lib/base/errors.ts";
 import { plainLine, plural } from "../lib/base/text.ts";
 import { formatSize } from "../lib/base/units.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
+import { FORGE_COMMANDS, linkCommand, slackCommand } from "../lib/cli/hub-connections.ts";
 import { inputChunks, readSecretLine } from "../lib/cli/input.ts";
 import { printMembers, printRepositories, printTokens, timeUntil } from "../lib/cli/print/team.ts";
 import { HUB_OPTION, teamCommand } from "../lib/cli/team-command.ts";
@@ -10,6 +11,8 @@ import { SERVE_OPTIONS } from "../lib/hub/serve-options.ts";
 import { changeLogin } from "../lib/operation/hub/logins.ts";
 import { restoreHub } from "../lib/team/backup.ts";
 import { askTeam, chooseHub, downloadBackup, invitationLink, logIn } from "../lib/team/connect.ts";
+import { logInThroughForge } from "../lib/team/forge-login.ts";
+import { FORGE_CHOICE } from "../lib/team/forge-sign-in.ts";
 import { inviteMember, listMembers, setMember } from "../lib/team/member-operations.ts";
 import { addRepository, listRepositories } from "../lib/team/repository-operations.ts";
 import { signOut } from "../lib/team/sign-in.ts";
@@ -38,10 +41,19 @@ const serve = command({
 
 const login = command({
   name: "hub login",
-  summary: "Sign this machine in to a hub, with an invitation link on standard input",
-  options: { name: { type: "string", help: "the name to take, with the first-run link; by default admin" } },
+  summary: "Sign this machine in to a hub, through its forge or with an invitation link on standard input",
+  options: {
+    url: { type: "string", positional: true, help: "the hub, to sign in through its forge" },
+    ...FORGE_CHOICE,
+    name: { type: "string", help: "the name to take, with the first-run link; by default admin" },
+  },
   async run({ env, options, out }) {
-    const { hub, member } = await logIn(env, readSecretLine("Invitation link:", out), options.name);
+    const { url, via, name } = options;
+    const { hub, member } = await (url === undefined
+      ? logIn(env, readSecretLine("Invitation link:", out), name)
+      : logInThroughForge(env, url, via, (page, code) =>
+          out.note(`Open ${page} and enter the code ${code}`),
+        ));
     out.result(
       { hub, member },
       `Signed in to ${hub} as ${plainLine(member)}. Join a checkout with \`skein client connect\`.`,
@@ -124,6 +136,7 @@ const member = commandGroup({
         `Give this link to ${member.name} alone, for \`skein hub login\`. It works once, for ${timeUntil(expires)}.`,
       );
     }),
+    linkCommand,
     teamCommand(listMembers, ({ members }, out) => printMembers(out, members)),
     teamCommand(setMember, (changed, out) => printMembers(out, [changed])),
   ],
@@ -131,10 +144,11 @@ const member = commandGroup({
 
 const repo = commandGroup({
   name: "hub repo",
-  summary: "Add and list repositories",
+  summary: "Add repositories, and connect them to their forge",
   subcommands: [
     teamCommand(addRepository, (added, out) => printRepositories(out, [added])),
     teamCommand(listRepositories, ({ repositories }, out) => printRepositories(out, repositories)),
+    ...FORGE_COMMANDS,
   ],
 });
 
@@ -142,5 +156,5 @@ export default commandGroup({
   name: "hub",
   summary: "Run a hub that joins machines, and manage who may use it",
   audience: "more",
-  subcommands: [serve, login, logout, token, member, repo, backup, restore],
+  subcommands: [serve, login, logout, token, member, repo, slackCommand, backup, restore],
 });

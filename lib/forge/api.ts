@@ -1,4 +1,4 @@
-import { array, type GenericSchema, pipe, regex, string } from "valibot";
+import { array, type GenericSchema, number, pipe, regex, string, transform } from "valibot";
 import { isKind, SkeinError } from "../base/errors.ts";
 import { formatDuration, MINUTE, SECOND } from "../base/units.ts";
 import { validate } from "../operation/request.ts";
@@ -18,16 +18,21 @@ const RETRY_MS = 250;
 /** Ids from a forge become arguments of `git`. */
 export const COMMIT_ID: GenericSchema<string> = pipe(string(), regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/));
 
+/** In milliseconds since 1970, by the forge's clock. */
+export const TIME: Schema<number> = pipe(string(), transform(Date.parse), number());
+
 /** A JSON API with the paging and rate limits that GitHub and GitLab share. */
 export class JsonApi {
   readonly #base: string;
   readonly #transport: Transport;
   readonly #headers: Record<string, string>;
+  readonly #signal: AbortSignal | undefined;
 
   constructor(baseUrl: string, access: Access, headers: Record<string, string> = {}) {
     const url = httpUrl(baseUrl, "the API's address");
     this.#base = url.origin + url.pathname.replace(/\/+$/, "");
     this.#transport = new Transport(url, access);
+    this.#signal = access.signal;
     this.#headers = {
       accept: "application/json",
       ...headers,
@@ -46,14 +51,26 @@ export class JsonApi {
     item: Schema<Item>,
     itemsOf: (items: Schema<Item[]>) => Schema<Item[]> = (items) => items,
   ): Promise<Item[]> {
-    const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
     const items: Item[] = [];
+    for await (const page of this.#pages(path, query, itemsOf(array(item)))) items.push(...page);
+    return items;
+  }
+
+  /** Reads no further than the page that holds item number `most`. */
+  async first<Item>(most: number, path: string, query: Query, item: Schema<Item>): Promise<Item[]> {
+    const items: Item[] = [];
+    for await (const page of this.#pages(path, query, array(item))) if (items.push(...page) >= most) break;
+    return items.slice(0, most);
+  }
+
+  async *#pages<Page>(path: string, query: Query, schema: Schema<Page>): AsyncGenerator<Page> {
+    const given = Object.entries({ per_page: "100", ...query }).filter(([, value]) => value !== undefined);
     for (let page = 1; page <= MAX_PAGES; page++) {
       // The link says only whether more follows: behind a proxy it often names another host.
-      const search = new URLSearchParams([...given, ["per_page", "100"], ["page", String(page)]]);
+      const search = new URLSearchParams([...given, ["page", String(page)]]);
       const reply = await this.#call("GET", `${path}?${search}`);
-      items.push(...this.#parse(reply, path, itemsOf(array(item))));
-      if (!/\brel="next"/.test(reply.header("link") ?? "") && !reply.header("x-next-page")) return items;
+      yield this.#parse(reply, path, schema);
+      if (!/\brel="next"/.test(reply.header("link") ?? "") && !reply.header("x-next-page")) return;
     }
     throw new SkeinError("limit", `${this.#base}${path} has more than ${MAX_PAGES} pages`);
   }
@@ -92,7 +109,8 @@ export class JsonApi {
       }
       if (reply && waitMs === undefined && (isWrite || !mayRepeat || reply.status < 500))
         throw this.#refusal(method, path, reply);
-      await new Promise((resume) => setTimeout(resume, waitMs ?? RETRY_MS * attempt));
+      const timers = process.getBuiltinModule("node:timers/promises");
+      await timers.setTimeout(waitMs ?? RETRY_MS * attempt, undefined, { signal: this.#signal });
     }
   }
 
@@ -138,7 +156,7 @@ export function unlessNotFound(error: unknown): undefined {
   if (!isKind(error, "not_found")) throw error;
 }
 
-function rateLimitWait({ status, header, body }: HttpReply): number | undefined {
+export function rateLimitWait({ status, header, body }: HttpReply): number | undefined {
   if (status !== 429 && status !== 403) return undefined;
   const limit = (name: string): string | undefined =>
     header(`x-ratelimit-${name}`) ?? header(`ratelimit-${name}`);

@@ -7,7 +7,7 @@ import type { HttpRemote } from "./git-client.ts";
 import { GitHub } from "./github.ts";
 import { GitLab } from "./gitlab.ts";
 import { readToken, type TokenSource } from "./token.ts";
-import { httpUrl } from "./transport.ts";
+import { type Access, httpUrl } from "./transport.ts";
 
 const VENDORS = {
   github: {
@@ -84,7 +84,7 @@ function unknownForge(): SkeinError {
   });
 }
 
-function webUrlOf(kind: ForgeKind, apiUrl: string): string {
+export function webUrlOf(kind: ForgeKind, apiUrl: string): string {
   const { apiPath } = VENDORS[kind];
   if (apiUrl.endsWith(apiPath)) return apiUrl.slice(0, -apiPath.length);
   return apiUrl.replace(/^https:\/\/api\.(?=(github|[\w-]+\.ghe)\.com$)/, "https://");
@@ -100,6 +100,10 @@ export interface Connection {
   remote: HttpRemote;
 }
 
+export function openForge(address: ForgeAddress, access: Access): Forge {
+  return new (address.kind === "github" ? GitHub : GitLab)(address, access);
+}
+
 /** The vendors' usual variables hold tokens for the vendors' own servers, and are sent to no other. */
 export function connectForge(address: ForgeAddress, source: TokenSource, env: Environment): Connection {
   const { kind, apiUrl } = address;
@@ -110,7 +114,7 @@ export function connectForge(address: ForgeAddress, source: TokenSource, env: En
       hint: `${usual[0] ? `set ${usual[0]}, or ` : ""}give --token-env NAME or --token-file FILE`,
     });
   return {
-    forge: new (kind === "github" ? GitHub : GitLab)(address, { token, env }),
+    forge: openForge(address, { token, env }),
     remote: { ...gitPlaceOf(address), token, env },
   };
 }

@@ -24,6 +24,9 @@ export interface PullRequest {
   isFromFork: boolean;
   /** Undefined while the forge is still preparing it. */
   head: GitId | undefined;
+  /** By the forge's clock. */
+  updatedAt: number;
+  mergedAt: number | undefined;
 }
 
 export interface PullRequestQuery {
@@ -49,6 +52,15 @@ export interface Account {
   login: string;
 }
 
+export interface Project {
+  /** Unlike its name, this never passes to another repository. */
+  id: number;
+  isPrivate: boolean;
+}
+
+/** What an account may do in a repository, in GitHub's words. `maintain` includes its administrators. */
+export type Permission = "none" | "read" | "triage" | "write" | "maintain";
+
 export interface Comment {
   id: number;
   /** Undefined once the account is deleted. */
@@ -72,7 +84,7 @@ export interface CommitStatus {
 export const MAX_DESCRIPTION_LENGTH = 140;
 
 /**
- * A list is whole, or its call fails. A write is sent once: if it gets no answer it fails as `pending`, and
+ * A list is whole, or as long as was asked, or its call fails. A write is sent once: if it gets no answer it fails as `pending`, and
  * the caller must look at what happened.
  */
 export interface Forge {
@@ -83,10 +95,18 @@ export interface Forge {
   viewer(): Promise<Account>;
   /** True if the account may push. */
   canWrite(account: Account): Promise<boolean>;
+  project(): Promise<Project>;
+  accountNamed(login: string): Promise<Account | undefined>;
+  /** Goes by the id: the login may since have become someone else's. */
+  permissionOf(account: Account): Promise<Permission>;
 
   pullRequest(number: number): Promise<PullRequest>;
   /** Oldest first. */
   pullRequests(query: PullRequestQuery): Promise<PullRequest[]>;
+  /** The `most` that were last updated. On GitHub, those closed unmerged come with the merged. */
+  latestPullRequests(state: "open" | "merged", most: number): Promise<PullRequest[]>;
+  /** The paths of the first `most` files that a request changes, with both names of a renamed one. */
+  changedFiles(number: number, most: number): Promise<string[][]>;
   createPullRequest(request: NewPullRequest): Promise<PullRequest>;
   updatePullRequest(number: number, text: PullRequestText): Promise<PullRequest>;
   /** The ref under which the repository serves a request's head. */

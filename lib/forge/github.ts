@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { GitId } from "../source/git-checkout.ts";
-import { COMMIT_ID, JsonApi, unlessNotFound } from "./api.ts";
+import { COMMIT_ID, JsonApi, TIME, unlessNotFound } from "./api.ts";
 import type {
   Account,
   Comment,
@@ -8,6 +8,8 @@ import type {
   Forge,
   ForgeAddress,
   NewPullRequest,
+  Permission,
+  Project,
   PullRequest,
   PullRequestQuery,
   PullRequestText,
@@ -21,14 +23,15 @@ const PULL_REQUEST = v.pipe(
   v.object({
     number: v.number(),
     state: v.picklist(["open", "closed"]),
-    merged_at: v.nullish(v.string()),
+    updated_at: TIME,
+    merged_at: v.nullish(TIME),
     html_url: v.string(),
     title: v.string(),
     base: SIDE,
     head: SIDE,
   }),
   v.transform(
-    ({ number, state, merged_at, html_url, title, base, head }): PullRequest => ({
+    ({ number, state, updated_at, merged_at, html_url, title, base, head }): PullRequest => ({
       number,
       state: merged_at ? "merged" : state,
       url: html_url,
@@ -37,9 +40,18 @@ const PULL_REQUEST = v.pipe(
       branch: head.ref,
       isFromFork: head.repo?.id !== base.repo?.id,
       head: head.sha,
+      updatedAt: updated_at,
+      mergedAt: merged_at ?? undefined,
     }),
   ),
 );
+
+const FILE = v.object({ filename: v.string(), previous_filename: v.nullish(v.string()) });
+const GRANT = v.object({
+  permission: v.string(),
+  role_name: v.nullish(v.string()),
+  user: v.nullish(ACCOUNT),
+});
 
 const COMMENT = v.pipe(
   v.object({
@@ -96,10 +108,38 @@ export class GitHub implements Forge {
     return this.#api.get("/user", ACCOUNT);
   }
 
-  async canWrite({ login }: Account): Promise<boolean> {
+  async canWrite(account: Account): Promise<boolean> {
+    return ["write", "maintain"].includes(await this.permissionOf(account));
+  }
+
+  async project(): Promise<Project> {
+    const schema = v.object({ id: v.number(), private: v.boolean(), visibility: v.optional(v.string()) });
+    const found = await this.#api.get(this.#repository, schema);
+    // A whole enterprise may read an internal one.
+    return { id: found.id, isPrivate: found.private && found.visibility !== "internal" };
+  }
+
+  accountNamed(login: string): Promise<Account | undefined> {
+    return this.#api.get(`/users/${encodeURIComponent(login)}`, ACCOUNT).catch(unlessNotFound);
+  }
+
+  async permissionOf({ id, login }: Account): Promise<Permission> {
+    let grant = await this.#grantTo(login);
+    if (grant?.user?.id !== id) {
+      const current = await this.#api.get(`/user/${id}`, ACCOUNT).catch(unlessNotFound);
+      grant = current && (await this.#grantTo(current.login));
+    }
+    if (grant?.user?.id !== id) return "none";
+    // A custom role has a name of its own, and the permission of the role that it extends.
+    if (grant.permission === "admin") return "maintain";
+    if (grant.permission === "write") return grant.role_name === "maintain" ? "maintain" : "write";
+    if (grant.permission === "read") return grant.role_name === "triage" ? "triage" : "read";
+    return "none";
+  }
+
+  #grantTo(login: string): Promise<v.InferOutput<typeof GRANT> | undefined> {
     const path = `${this.#repository}/collaborators/${encodeURIComponent(login)}/permission`;
-    const found = await this.#api.get(path, v.object({ permission: v.string() })).catch(unlessNotFound);
-    return found?.permission === "admin" || found?.permission === "write";
+    return this.#api.get(path, GRANT).catch(unlessNotFound);
   }
 
   pullRequest(number: number): Promise<PullRequest> {
@@ -111,6 +151,16 @@ export class GitHub implements Forge {
     const query = { state, head, sort: "created", direction: "asc" };
     const listed = await this.#api.list(`${this.#repository}/pulls`, query, PULL_REQUEST);
     return listed.filter((each) => !branch || (each.branch === branch && !each.isFromFork));
+  }
+
+  latestPullRequests(state: "open" | "merged", most: number): Promise<PullRequest[]> {
+    const query = { state: state === "open" ? state : "closed", sort: "updated", direction: "desc" };
+    return this.#api.first(most, `${this.#repository}/pulls`, query, PULL_REQUEST);
+  }
+
+  async changedFiles(number: number, most: number): Promise<string[][]> {
+    const files = await this.#api.first(most, `${this.#repository}/pulls/${number}/files`, {}, FILE);
+    return files.map(({ filename, previous_filename: before }) => (before ? [filename, before] : [filename]));
   }
 
   createPullRequest({ title, body, base, branch, isDraft }: NewPullRequest): Promise<PullRequest> {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { isKind } from "../base/errors.ts";
 import type { GitId } from "../source/git-checkout.ts";
-import { COMMIT_ID, JsonApi, unlessNotFound } from "./api.ts";
+import { COMMIT_ID, JsonApi, TIME, unlessNotFound } from "./api.ts";
 import type {
   Account,
   Comment,
@@ -9,6 +9,8 @@ import type {
   Forge,
   ForgeAddress,
   NewPullRequest,
+  Permission,
+  Project,
   PullRequest,
   PullRequestQuery,
   PullRequestText,
@@ -16,7 +18,7 @@ import type {
 } from "./forge.ts";
 import type { Access } from "./transport.ts";
 
-const DEVELOPER = 30;
+const [REPORTER, DEVELOPER, MAINTAINER] = [20, 30, 40];
 const DRAFT = "Draft: ";
 const STATES: Record<string, StatusState> = {
   success: "success",
@@ -41,6 +43,8 @@ const MERGE_REQUEST = v.pipe(
     target_project_id: v.number(),
     source_project_id: v.nullable(v.number()),
     sha: v.nullable(COMMIT_ID),
+    updated_at: TIME,
+    merged_at: v.nullish(TIME),
   }),
   v.transform(
     (request): PullRequest => ({
@@ -52,9 +56,18 @@ const MERGE_REQUEST = v.pipe(
       branch: request.source_branch,
       isFromFork: request.source_project_id !== request.target_project_id,
       head: request.sha ?? undefined,
+      updatedAt: request.updated_at,
+      mergedAt: request.merged_at ?? undefined,
     }),
   ),
 );
+
+const DIFF = v.object({ old_path: v.string(), new_path: v.string() });
+const MEMBER = v.object({
+  access_level: v.number(),
+  state: v.string(),
+  membership_state: v.optional(v.string()),
+});
 
 const NOTE = v.object({ id: v.number(), author: v.nullable(ACCOUNT), body: v.string(), system: v.boolean() });
 
@@ -89,10 +102,33 @@ export class GitLab implements Forge {
     return this.#api.get("/user", ACCOUNT);
   }
 
-  async canWrite({ id }: Account): Promise<boolean> {
-    const path = `${this.#project}/members/all/${id}`;
-    const member = await this.#api.get(path, v.object({ access_level: v.number() })).catch(unlessNotFound);
-    return member !== undefined && member.access_level >= DEVELOPER;
+  async canWrite(account: Account): Promise<boolean> {
+    return ["write", "maintain"].includes(await this.permissionOf(account));
+  }
+
+  async project(): Promise<Project> {
+    const found = await this.#api.get(
+      this.#project,
+      v.object({ id: v.number(), visibility: v.optional(v.string()) }),
+    );
+    return { id: found.id, isPrivate: found.visibility === "private" };
+  }
+
+  async accountNamed(username: string): Promise<Account | undefined> {
+    return (await this.#api.first(1, "/users", { username }, ACCOUNT))[0];
+  }
+
+  async permissionOf({ id }: Account): Promise<Permission> {
+    const member = await this.#api.get(`${this.#project}/members/all/${id}`, MEMBER).catch(unlessNotFound);
+    if (member?.state !== "active" || member.membership_state === "awaiting") return "none";
+    const level = member.access_level;
+    return level >= MAINTAINER
+      ? "maintain"
+      : level >= DEVELOPER
+        ? "write"
+        : level >= REPORTER
+          ? "read"
+          : "none";
   }
 
   pullRequest(number: number): Promise<PullRequest> {
@@ -108,6 +144,17 @@ export class GitLab implements Forge {
     };
     const listed = await this.#api.list(`${this.#project}/merge_requests`, query, MERGE_REQUEST);
     return listed.filter((each) => !branch || !each.isFromFork);
+  }
+
+  latestPullRequests(state: "open" | "merged", most: number): Promise<PullRequest[]> {
+    const query = { state: state === "open" ? "opened" : state, order_by: "updated_at", sort: "desc" };
+    return this.#api.first(most, `${this.#project}/merge_requests`, query, MERGE_REQUEST);
+  }
+
+  async changedFiles(number: number, most: number): Promise<string[][]> {
+    // Many versions answer a longer page with an error.
+    const diffs = await this.#api.first(most, `${this.#request(number)}/diffs`, { per_page: "30" }, DIFF);
+    return diffs.map(({ old_path, new_path }) => [...new Set([new_path, old_path])]);
   }
 
   createPullRequest({ title, body, base, branch, isDraft }: NewPullRequest): Promise<PullRequest> {

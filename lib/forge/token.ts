@@ -20,11 +20,11 @@ export function readToken(
 ): string | undefined {
   if (tokenEnv !== undefined && tokenFile !== undefined)
     throw new SkeinError("usage", "give --token-env or --token-file, not both");
-  if (tokenFile !== undefined) return checked(readText(tokenFile), displayPath(tokenFile));
+  if (tokenFile !== undefined) return checkedToken(readText(tokenFile), displayPath(tokenFile));
   // The name is not echoed: it is the token itself when someone has typed a `$` before it.
-  if (tokenEnv !== undefined) return checked(env[tokenEnv] ?? "", "the variable that --token-env names");
+  if (tokenEnv !== undefined) return checkedToken(env[tokenEnv] ?? "", "the variable that --token-env names");
   const name = usual.find((each) => env[each]);
-  return name && checked(env[name]!, name);
+  return name && checkedToken(env[name]!, name);
 }
 
 function readText(file: string): string {
@@ -36,7 +36,7 @@ function readText(file: string): string {
   }
 }
 
-function checked(text: string, where: string): string {
+export function checkedToken(text: string, where: string): string {
   const token = text.trim();
   if (!token) throw new SkeinError("usage", `${where} holds no token`);
   if (!/^[!-~]{1,4096}$/.test(token))

@@ -25,6 +25,8 @@ export interface Access {
   token?: string | undefined;
   /** For its proxy settings. */
   env: Environment;
+  /** Ends the requests in hand, and the waits between them. */
+  signal?: AbortSignal | undefined;
 }
 
 const CONNECT_TIMEOUT_MS = 15 * SECOND;
@@ -102,7 +104,7 @@ export class Transport {
       method,
       headers: { "user-agent": "git/skein", "accept-encoding": "gzip", ...headers },
       body,
-      signal: AbortSignal.timeout(timeoutMs),
+      signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), this.#access.signal ?? []].flat()),
     });
     const header = (name: string): string | undefined => reply.headers[name]?.toString();
     const { pipeline } = process.getBuiltinModule("node:stream");

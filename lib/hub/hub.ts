@@ -1,4 +1,5 @@
 import QuickLRU from "quick-lru";
+import type { Environment } from "../base/child-process.ts";
 import { SkeinError } from "../base/errors.ts";
 import { type ActorId, actorLabel, isPerson, parseActor, sessionOf } from "../operation/actor.ts";
 import type { Role } from "../operation/operation.ts";
@@ -6,35 +7,37 @@ import type { SharedContext } from "../operation/shared.ts";
 import { giveIdentity } from "../store/create-store.ts";
 import type { Database } from "../store/databases/database.ts";
 import { Settings } from "../store/settings.ts";
-import { KeySpace } from "../store/state/key-space.ts";
 import { State } from "../store/state/state.ts";
 import type { Store } from "../store/store.ts";
 import { refuseHalfRestored } from "../team/backup.ts";
-import { includes, lesser, noRepository, OWN_SPACE, repositories } from "../team/roster.ts";
+import type { HubServices } from "../team/connections.ts";
+import { includes, lesser, noRepository, OWN_SPACE, repositories, sessionOwners } from "../team/roster.ts";
 import { type Bearer, identify, unauthorized } from "../team/tokens.ts";
+import { Vault } from "../team/vault.ts";
 import { LinkCheckedState } from "./link-checked-state.ts";
 
-/** By session: the member who used its name first. Claims and holds go by that name, so nobody else may take it. */
-export const sessionOwners = new KeySpace<{ member: string; since: number }>("session-owner");
-
 /** A hub's repositories, and who may do what in them. It holds no rule about what is in them. */
-export class Hub {
+export class Hub implements HubServices {
   readonly database: Database;
   /** Members, repositories and tokens. */
   readonly state: State;
+  readonly vault: Vault;
+  readonly env: Environment;
   readonly #stores = new Map<string, Store>();
   readonly #bearers = new QuickLRU<string, Bearer & { cursor: number }>({ maxSize: 10_000 });
   readonly #owners = new QuickLRU<string, string>({ maxSize: 10_000 });
 
-  private constructor(database: Database, state: State) {
+  private constructor(database: Database, state: State, vault: Vault, env: Environment) {
     this.database = database;
     this.state = state;
+    this.vault = vault;
+    this.env = env;
   }
 
-  static async open(database: Database): Promise<Hub> {
+  static async open(database: Database, key: string | undefined, env: Environment): Promise<Hub> {
     const state = new State((await database.space(OWN_SPACE)).backend);
     await refuseHalfRestored(state);
-    return new Hub(database, state);
+    return new Hub(database, state, new Vault(key), env);
   }
 
   /** A revocation counts from the next request, at whichever hub it was made. */

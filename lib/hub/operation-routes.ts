@@ -4,9 +4,17 @@ import * as library from "../index.ts";
 import { pathOf } from "../operation/hub/address.ts";
 import type { SharedOperation } from "../operation/shared.ts";
 import { backUpHub, LONGEST_BACKUP_PAUSE_MS } from "../team/backup.ts";
+import {
+  connectRepository,
+  disconnectRepository,
+  listConnections,
+  refreshRepository,
+} from "../team/connection-operations.ts";
+import { linkMember } from "../team/forge-sign-in.ts";
 import { inviteMember, listMembers, setMember } from "../team/member-operations.ts";
 import { addRepository, listRepositories } from "../team/repository-operations.ts";
 import { acceptInvitation, INVITATION_FIELDS, signOut } from "../team/sign-in.ts";
+import { connectSlack, disconnectSlack } from "../team/slack-operations.ts";
 import type { TeamContext, TeamOperation } from "../team/team-operation.ts";
 import { createToken, endToken, listTokens } from "../team/token-operations.ts";
 import { type Call, enter, inputOf, REPOSITORY, type Route } from "./route.ts";
@@ -19,6 +27,8 @@ export const SHARED_OPERATIONS = Object.values<unknown>(library).filter(
 const TEAM_OPERATIONS = [
   ...[signOut, createToken, listTokens, endToken],
   ...[inviteMember, setMember, listMembers, addRepository, listRepositories],
+  ...[connectRepository, disconnectRepository, refreshRepository, listConnections],
+  ...[linkMember, connectSlack, disconnectSlack],
 ] as unknown as TeamOperation[];
 
 function sharedRoute({ name, summary, role, input, decide }: SharedOperation): Route {
@@ -54,7 +64,7 @@ function teamContextOf({ hub, bearer }: Call, name: string, needed: TeamOperatio
     });
   if (needed === "administrator" && !isAdministrator)
     throw new SkeinError("forbidden", `only an administrator of the hub can run \`skein ${name}\``);
-  return { state: hub.state, login, isAdministrator };
+  return { hub, state: hub.state, login, isAdministrator };
 }
 
 const backupRoute: Route = {

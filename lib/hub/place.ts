@@ -1,5 +1,7 @@
+import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import type { Environment } from "../base/child-process.ts";
+import { replaceFile } from "../base/durable.ts";
 import { isKind, SkeinError } from "../base/errors.ts";
 import { listIfPresent, readIfPresent } from "../base/files.ts";
 import { plainLine } from "../base/text.ts";
@@ -14,6 +16,8 @@ export const PLACE_OPTIONS = {
 
 export interface HubPlace {
   database: Database;
+  /** For the secrets that it keeps. */
+  key: string | undefined;
   /** Tells a second hub that tries the same directory who has it. */
   signAs(owner: string): void;
 }
@@ -28,14 +32,15 @@ export async function openPlace(env: Environment, options: Input<typeof PLACE_OP
     });
   }
   const url = dir ? undefined : (database ?? env.SKEIN_HUB_DATABASE);
-  if (!url) return openDirectory(dir ?? `${userDirectory(env, "XDG_DATA_HOME")}/hub`);
+  const key = env.SKEIN_HUB_KEY?.trim() || undefined;
+  if (!url) return openDirectory(dir ?? `${userDirectory(env, "XDG_DATA_HOME")}/hub`, key);
   if (!/^postgres(ql)?:\/\//.test(url))
     throw new SkeinError("usage", "a database's URL starts with postgresql://");
   const { openPostgresDatabase } = await import("../store/databases/postgres-database.ts");
-  return { database: await openPostgresDatabase(url), signAs() {} };
+  return { database: await openPostgresDatabase(url), key, signAs() {} };
 }
 
-async function openDirectory(directory: string): Promise<HubPlace> {
+async function openDirectory(directory: string, key: string | undefined): Promise<HubPlace> {
   const ownerFile = `${directory}/owner`;
   const names = listIfPresent(directory).filter((name) => name !== "lost+found");
   if (names.length > 0 && !names.includes("spaces"))
@@ -51,5 +56,14 @@ async function openDirectory(directory: string): Promise<HubPlace> {
   });
   const signAs = (owner: string): void => writeFileSync(ownerFile, `${owner}\n`);
   signAs(`process ${process.pid}`);
-  return { database, signAs };
+  return { database, key: key ?? keyIn(directory), signAs };
+}
+
+function keyIn(directory: string): string {
+  const file = `${directory}/key`;
+  const known = readIfPresent(file)?.toString().trim();
+  if (known) return known;
+  const key = randomBytes(32).toString("hex");
+  replaceFile(file, Buffer.from(`${key}\n`), { temporary: `${file}.new`, mode: 0o600 });
+  return key;
 }

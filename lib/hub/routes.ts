@@ -1,4 +1,5 @@
 import { packageVersion } from "../base/installation.ts";
+import { CONNECTION_ROUTES } from "./connection-routes.ts";
 import { EVENT_ROUTE } from "./event-route.ts";
 import { OBJECT_ROUTES } from "./object-routes.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -46,6 +47,7 @@ export function routesWith(...more: Route[]): Route[] {
     ),
     ...more,
     EVENT_ROUTE,
+    ...CONNECTION_ROUTES,
     ...OBJECT_ROUTES,
     ...OPERATION_ROUTES,
   ];

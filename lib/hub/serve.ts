@@ -6,6 +6,7 @@ import { invitationLink } from "../team/connect.ts";
 import { firstRunInvitation } from "../team/sign-in.ts";
 import { Hub } from "./hub.ts";
 import { openPlace } from "./place.ts";
+import { startJobs } from "./run-jobs.ts";
 import type { SERVE_OPTIONS } from "./serve-options.ts";
 import { listen } from "./server.ts";
 
@@ -31,9 +32,9 @@ export async function serveHub(
     for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, resolve);
   });
 
-  const { database, signAs } = await openPlace(env, options);
+  const { database, key, signAs } = await openPlace(env, options);
   try {
-    const hub = await Hub.open(database);
+    const hub = await Hub.open(database, key, env);
     const invitation = await firstRunInvitation(hub.state, options.newAdmin);
     const host = options.public ? "0.0.0.0" : "127.0.0.1";
     const server = await listen(hub, { host, port, rate, isVerbose, log });
@@ -41,8 +42,9 @@ export async function serveHub(
     signAs(`the hub at ${url}, process ${process.pid}`);
     announce({ url, link: invitation && invitationLink(url, invitation) });
     log({ level: "info", event: "started", url, host });
+    const stopJobs = startJobs(hub, log);
     log({ level: "info", event: "stopping", signal: await stopped });
-    await server.close();
+    await Promise.all([server.close(), stopJobs()]);
   } finally {
     await database.close();
   }

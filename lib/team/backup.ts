@@ -17,6 +17,7 @@ import type { RawEvent } from "../store/state/backend.ts";
 import { State } from "../store/state/state.ts";
 import { OWN_SPACE, type Repository, repositories } from "./roster.ts";
 import { tokens, tokensByMember } from "./tokens.ts";
+import { secrets } from "./vault.ts";
 
 const SIGNATURE = Buffer.from("skein hub backup 1\n");
 const PAGE_ROWS = 1000;
@@ -56,7 +57,10 @@ export async function* backUpHub(database: Database): AsyncGenerator<Uint8Array>
 
 function readKeys({ backend }: Space): Promise<{ keys: Keys; cursor: number }> {
   const all = { start: "", end: undefined, reverse: false, limit: Number.POSITIVE_INFINITY };
-  return backend.viewAtCursor(async (view, cursor) => ({ keys: await view.range(all), cursor }));
+  return backend.viewAtCursor(async (view, cursor) => ({
+    keys: (await view.range(all)).filter(([key]) => !key.startsWith(secrets.key([]))),
+    cursor,
+  }));
 }
 
 async function* partsOf(

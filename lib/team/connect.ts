@@ -75,12 +75,17 @@ export async function logIn(
   if (!address)
     throw new SkeinError("bad_input", "that is not an invitation link, which looks like URL/join#CODE");
   const hub = hubAddress(address);
-  // Saving is tried first, so that a home that cannot be written does not cost the invitation.
+  return saveSignIn(env, hub, () => ask(anonymousLine(hub), pathOf("hub login"), { invitation, name }));
+}
+
+export async function saveSignIn(
+  env: Environment,
+  hub: string,
+  signIn: () => Promise<SignedIn>,
+): Promise<{ hub: string; member: string }> {
+  // Saving is tried first, so that a home that cannot be written does not cost an invitation.
   await changeLogin(env, hub, (current) => current);
-  const { member, token } = await ask<SignedIn>(anonymousLine(hub), pathOf("hub login"), {
-    invitation,
-    name,
-  });
+  const { member, token } = await signIn();
   await changeLogin(env, hub, () => ({ hub, member, token, tokens: [] }));
   return { hub, member };
 }

@@ -1,6 +1,7 @@
 import { SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
 import { DAY } from "../base/units.ts";
+import type { Input } from "../operation/fields.ts";
 import { ROLES, type Role } from "../operation/operation.ts";
 import type { StateReader, Transaction } from "../store/state/transaction.ts";
 import {
@@ -10,6 +11,7 @@ import {
   noRepository,
   repositories,
   repositoryRoles,
+  roleIn,
   type TeamEvent,
 } from "./roster.ts";
 import { teamOperation } from "./team-operation.ts";
@@ -19,6 +21,8 @@ import { issueToken, newSecret, revokeToken, tokensOf } from "./tokens.ts";
 const NAME = { type: "string", positional: true, required: true, help: "the member's name" } as const;
 const ROLE = { type: "choice", choices: [...ROLES, "none"], help: "what the member may do" } as const;
 const REPOSITORY = { type: "string", help: "give the role in this repository alone" } as const;
+
+export const MEMBER_FIELDS = { name: NAME, role: ROLE, repository: REPOSITORY } as const;
 
 export interface MemberView extends Member {
   name: string;
@@ -30,24 +34,14 @@ export const inviteMember = teamOperation({
   summary: "Print a link with which a person signs in once",
   role: "administrator",
   input: {
-    name: NAME,
-    role: ROLE,
-    repository: REPOSITORY,
+    ...MEMBER_FIELDS,
     expires: { type: "duration", default: 7 * DAY, help: "how long it lasts" },
   },
   async decide({ state, login }, { name, role, repository, expires }) {
     const invitation = newSecret();
     return state.transact(async (tx) => {
-      const isNew = !(await members.get(tx, [checkName(name, "member")]));
-      if (isNew) members.put(tx, [name], { role: null, since: tx.now, isDisabled: false });
-      if (isNew || role || repository)
-        await giveRole(tx, name, role ?? "contributor", repository, login.member);
+      await enrol(tx, { name, role, repository }, login.member);
       const member = await viewOf(tx, name);
-      if (member.isDisabled) {
-        throw new SkeinError("refused", `${name} is disabled`, {
-          hint: `run \`skein hub member set ${name} --enable\``,
-        });
-      }
       const terms = { kind: "invitation", member: name, expires: tx.now + checkLife(expires) } as const;
       return { member, invitation, expires: (await issueToken(tx, invitation, terms, login.member)).expires };
     });
@@ -59,9 +53,7 @@ export const setMember = teamOperation({
   summary: "Change what a member may do",
   role: "administrator",
   input: {
-    name: NAME,
-    role: ROLE,
-    repository: REPOSITORY,
+    ...MEMBER_FIELDS,
     disable: { type: "boolean", help: "shut the member out, and end their tokens" },
     enable: { type: "boolean", help: "let the member be invited again" },
   },
@@ -100,6 +92,22 @@ export const listMembers = teamOperation({
     }),
 });
 
+/** Adds a member who is about to be given a way in, or changes their role. */
+export async function enrol(
+  tx: Transaction,
+  { name, role, repository }: Input<typeof MEMBER_FIELDS>,
+  by: string,
+): Promise<void> {
+  const isNew = !(await members.get(tx, [checkName(name, "member")]));
+  if (isNew) members.put(tx, [name], { role: null, since: tx.now, isDisabled: false });
+  if (isNew || role || repository) await giveRole(tx, name, role ?? "contributor", repository, by);
+  if ((await memberNamed(tx, name)).isDisabled) {
+    throw new SkeinError("refused", `${name} is disabled`, {
+      hint: `run \`skein hub member set ${name} --enable\``,
+    });
+  }
+}
+
 async function giveRole(
   tx: Transaction,
   name: string,
@@ -108,7 +116,8 @@ async function giveRole(
   by: string,
 ): Promise<void> {
   const role = given === "none" ? null : given;
-  if (repository === undefined) members.put(tx, [name], { ...(await memberNamed(tx, name)), role });
+  if (repository === undefined)
+    members.put(tx, [name], { ...(await memberNamed(tx, name)), role, followsForge: undefined });
   else if (await repositories.get(tx, [repository])) repositoryRoles.put(tx, [name, repository], role);
   else throw noRepository(repository);
   tx.emit<TeamEvent>({ type: "member", action: `became ${given} of ${repository ?? "the hub"}`, name, by });
@@ -123,7 +132,7 @@ async function keepAnAdministrator(state: StateReader): Promise<void> {
   });
 }
 
-async function memberNamed(state: StateReader, name: string): Promise<Member> {
+export async function memberNamed(state: StateReader, name: string): Promise<Member> {
   const member = await members.get(state, [name]);
   if (member) return member;
   throw new SkeinError("not_found", `the hub has no member ${quoted(name)}`, {
@@ -131,10 +140,15 @@ async function memberNamed(state: StateReader, name: string): Promise<Member> {
   });
 }
 
-async function viewOf(state: StateReader, name: string): Promise<MemberView> {
+export async function viewOf(state: StateReader, name: string): Promise<MemberView> {
   const own = (await repositoryRoles.list(state, [name])).map(({ parts, value }) => ({
     name: parts[1]!,
     role: value,
   }));
-  return { name, ...(await memberNamed(state, name)), repositories: own };
+  const member = await memberNamed(state, name);
+  for (const { parts } of member.followsForge ? await repositories.list(state) : []) {
+    const role = await roleIn(state, name, parts[0]!);
+    if (role && !own.some((each) => each.name === parts[0])) own.push({ name: parts[0]!, role });
+  }
+  return { name, ...member, repositories: own };
 }

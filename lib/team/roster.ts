@@ -12,6 +12,8 @@ export interface Member {
   role: Role | null;
   since: number;
   isDisabled: boolean;
+  /** Joined through a forge, whose say stands in for `role` until an administrator sets that. */
+  followsForge?: true | undefined;
 }
 
 export interface Repository {
@@ -33,6 +35,10 @@ export const members = new KeySpace<Member>("member");
 export const repositories = new KeySpace<Repository>("hub-repository");
 /** By member and repository. Null shuts the member out of it. */
 export const repositoryRoles = new KeySpace<Role | null>("repository-role");
+/** By repository and member: what the member's access on the repository's forge gives. */
+export const forgeRoles = new KeySpace<{ role: Role | null; askedAt: number }>("forge-role");
+/** In a repository's State, by session: the member who used its name first. Claims and holds go by that name. */
+export const sessionOwners = new KeySpace<{ member: string; since: number }>("session-owner");
 
 export function includes(held: Role | null | undefined, needed: Role): boolean {
   return ROLES.indexOf(held!) >= ROLES.indexOf(needed);
@@ -47,7 +53,10 @@ export async function roleIn(state: StateReader, name: string, repository: strin
   if (!member || member.isDisabled || !(await repositories.get(state, [repository]))) return null;
   const own =
     member.role === "administrator" ? undefined : await repositoryRoles.get(state, [name, repository]);
-  return own === undefined ? member.role : own;
+  if (own !== undefined) return own;
+  return member.followsForge
+    ? ((await forgeRoles.get(state, [repository, name]))?.role ?? null)
+    : member.role;
 }
 
 export function checkName(name: string, what: string): string {

@@ -1,8 +1,10 @@
 import type { Fields, Input } from "../operation/fields.ts";
 import type { State } from "../store/state/state.ts";
+import type { HubServices } from "./connections.ts";
 import type { Token } from "./tokens.ts";
 
 export interface TeamContext {
+  hub: HubServices;
   /** The hub's own, apart from any repository's. */
   state: State;
   /** The caller's login. */

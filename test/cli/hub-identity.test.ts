@@ -35,7 +35,15 @@ test("every operation refuses a missing, expired, revoked, read-only or other re
       .filter(isOpen)
       .map(({ path }) => path)
       .sort(),
-    ["/health", "/join", "/openapi.json", "/v1/hub/login"],
+    [
+      "/health",
+      "/join",
+      "/openapi.json",
+      "/v1/hub/login",
+      "/v1/hub/login/begin",
+      "/v1/hub/login/finish",
+      "/v1/repos/{repository}/webhook",
+    ],
   );
   assert.ok("/v1/hub/token/create" in paths && "/v1/repos/{repository}/objects/write" in paths);
 

@@ -25,9 +25,9 @@ export function printTokens(out: Output, tokens: readonly TokenView[]): void {
 export function printMembers(out: Output, members: readonly MemberView[]): void {
   printRows(
     out,
-    members.map(({ name, role, isDisabled, repositories }) => [
+    members.map(({ name, role, isDisabled, followsForge, repositories }) => [
       name,
-      isDisabled ? "disabled" : (role ?? "none"),
+      isDisabled ? "disabled" : (role ?? (followsForge ? "as on the forge" : "none")),
       repositories.map((each) => `${each.name}: ${each.role ?? "none"}`).join(", "),
     ]),
   );

@@ -1,15 +1,28 @@
 // GitHub Enterprise Server's REST API, version 2022-11-28, as far as Skein uses it.
-import { ACCOUNTS, ForgeStandIn } from "./stand-in.ts";
+import { createHmac } from "node:crypto";
+import { ForgeStandIn } from "./stand-in.ts";
 
 const invalid = (message) => ({
   status: 422,
   json: { message: "Validation Failed", errors: [{ code: "custom", message }] },
 });
 
+const LEGACY_PERMISSIONS = { triage: "read", maintain: "write" };
+const showUser = (account) => account && { id: account.id, login: account.login };
+
 export class GitHubStandIn extends ForgeStandIn {
   kind = "github";
   apiPath = "/api/v3";
   unauthorized = "Bad credentials";
+  oauth = { begin: "/login/device/code", finish: "/login/oauth/access_token", refusalStatus: 200 };
+
+  webhookHeaders(secret, body, delivery, topic) {
+    return {
+      "x-github-event": { pulls: "pull_request", access: "member", other: "ping" }[topic],
+      "x-github-delivery": delivery,
+      "x-hub-signature-256": `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`,
+    };
+  }
 
   headRef(number) {
     return `refs/pull/${number}/head`;
@@ -27,7 +40,8 @@ export class GitHubStandIn extends ForgeStandIn {
   showPull = (pull) => ({
     number: pull.number,
     state: pull.state === "open" ? "open" : "closed",
-    merged_at: pull.state === "merged" ? "2026-01-01T00:00:00Z" : null,
+    updated_at: pull.updatedAt,
+    merged_at: pull.state === "merged" ? (pull.mergedAt ?? pull.updatedAt) : null,
     html_url: `${this.origin}/${this.project}/pull/${pull.number}`,
     title: pull.title,
     body: pull.body ?? null,
@@ -47,19 +61,30 @@ export class GitHubStandIn extends ForgeStandIn {
     const repo = `/repos/${this.project}`;
     return {
       "GET /user": ({ viewer: { id, login } }) => ({ json: { id, login } }),
-      [`GET ${repo}`]: () => ({ json: { default_branch: this.bare.git("symbolic-ref", "--short", "HEAD") } }),
+      "GET /user/(\\d+)": (_, id) => this.account("id", id) && { json: showUser(this.account("id", id)) },
+      "GET /users/(.+)": (_, login) =>
+        this.account("login", login) && { json: showUser(this.account("login", login)) },
+      [`GET ${repo}`]: () => ({
+        json: {
+          id: this.projectId,
+          private: this.isPrivate,
+          default_branch: this.bare.git("symbolic-ref", "--short", "HEAD"),
+        },
+      }),
       [`GET ${repo}/git/ref/heads/(.+)`]: (_, branch) => {
         const sha = this.tip(branch);
         return sha && { json: { ref: `refs/heads/${branch}`, object: { type: "commit", sha } } };
       },
       [`GET ${repo}/collaborators/(.+)/permission`]: (_, login) => {
-        const account = ACCOUNTS.find((each) => each.login === login);
-        return account && { json: { permission: account.role === "none" ? "read" : "write" } };
+        const account = this.account("login", login);
+        const role = account?.permission === "none" && !this.isPrivate ? "read" : account?.permission;
+        const permission = LEGACY_PERMISSIONS[role] ?? role;
+        return account && { json: { permission, role_name: role, user: showUser(account) } };
       },
       [`GET ${repo}/pulls`]: (call) => {
-        const { state = "open", head, direction = "desc" } = Object.fromEntries(call.query);
-        const found = this.pulls
-          .filter((pull) => state === "all" || pull.state === state)
+        const { state = "open", head, sort, direction = "desc" } = Object.fromEntries(call.query);
+        const found = (sort === "updated" ? this.byUpdate(this.pulls) : this.pulls)
+          .filter((pull) => state === "all" || this.showPull(pull).state === state)
           .filter((pull) => !head || head === `${pull.isFromFork ? "other" : "team"}:${pull.branch}`);
         return this.page(call, (direction === "asc" ? found : found.reverse()).map(this.showPull));
       },
@@ -71,6 +96,14 @@ export class GitHubStandIn extends ForgeStandIn {
       },
       [`GET ${repo}/pulls/(\\d+)`]: (_, number) =>
         this.pull(number) && { json: this.showPull(this.pull(number)) },
+      [`GET ${repo}/pulls/(\\d+)/files`]: (call, number) =>
+        this.page(
+          call,
+          this.pull(number).files.map((file) => {
+            const [filename, previous_filename] = [file].flat();
+            return { filename, previous_filename, status: previous_filename ? "renamed" : "modified" };
+          }),
+        ),
       [`PATCH ${repo}/pulls/(\\d+)`]: ({ input }, number) => ({
         json: this.showPull(Object.assign(this.pull(number), input)),
       }),

@@ -1,7 +1,8 @@
 // GitLab's REST API, version 4, as far as Skein uses it.
-import { ACCOUNTS, ForgeStandIn } from "./stand-in.ts";
+import { ForgeStandIn } from "./stand-in.ts";
 
 const STATES = { pending: "pending", success: "success", failed: "failure" };
+const LEVELS = { guest: 10, read: 20, write: 30, maintain: 40 };
 const ordered = ({ query }, items) => (query.get("sort") === "asc" ? items : items.toReversed());
 
 export class GitLabStandIn extends ForgeStandIn {
@@ -11,6 +12,15 @@ export class GitLabStandIn extends ForgeStandIn {
   project = "team/tools/app";
   /** Lines such as `/merge` that were taken as commands. */
   quickActions = [];
+  oauth = { begin: "/oauth/authorize_device", finish: "/oauth/token", refusalStatus: 400 };
+
+  webhookHeaders(secret, _, delivery, topic) {
+    return {
+      "x-gitlab-event": { pulls: "Merge Request Hook", access: "Member Hook", other: "Push Hook" }[topic],
+      "idempotency-key": delivery,
+      "x-gitlab-token": secret,
+    };
+  }
 
   headRef(number) {
     return `refs/merge-requests/${number}/head`;
@@ -43,6 +53,8 @@ export class GitLabStandIn extends ForgeStandIn {
     target_project_id: 1,
     source_project_id: pull.isFromFork ? 2 : 1,
     sha: pull.head ?? null,
+    updated_at: pull.updatedAt,
+    merged_at: pull.mergedAt,
   });
 
   showNote = ({ id, body, author, system = false }) => ({
@@ -57,20 +69,28 @@ export class GitLabStandIn extends ForgeStandIn {
     const request = `${project}/merge_requests/(\\d+)`;
     return {
       "GET /user": ({ viewer }) => ({ json: { id: viewer.id, username: viewer.login } }),
+      "GET /users": ({ query }) => {
+        const account = this.account("login", query.get("username"));
+        return { json: account ? [{ id: account.id, username: account.login }] : [] };
+      },
       [`GET ${project}`]: () => ({
-        json: { default_branch: this.bare.git("symbolic-ref", "--short", "HEAD") },
+        json: {
+          id: this.projectId,
+          visibility: this.isPrivate ? "private" : "public",
+          default_branch: this.bare.git("symbolic-ref", "--short", "HEAD"),
+        },
       }),
       [`GET ${project}/repository/branches/([^/]+)`]: (_, name) => {
         const id = this.tip(name);
         return id && { json: { name, commit: { id } } };
       },
-      [`GET ${project}/members/all/(\\d+)`]: (_, id) =>
-        ACCOUNTS.some((each) => each.id === Number(id) && each.role !== "none") && {
-          json: { access_level: 30 },
-        },
+      [`GET ${project}/members/all/(\\d+)`]: (_, id) => {
+        const level = LEVELS[this.account("id", id)?.permission];
+        return level && { json: { id: Number(id), state: "active", access_level: level } };
+      },
       [`GET ${project}/merge_requests`]: (call) => {
-        const { state = "all", source_branch: branch } = Object.fromEntries(call.query);
-        const found = this.pulls
+        const { state = "all", source_branch: branch, order_by: order } = Object.fromEntries(call.query);
+        const found = (order === "updated_at" ? this.byUpdate(this.pulls) : this.pulls)
           .map(this.showPull)
           .filter(
             (pull) => (state === "all" || pull.state === state) && (!branch || pull.source_branch === branch),
@@ -93,6 +113,15 @@ export class GitLabStandIn extends ForgeStandIn {
         };
       },
       [`GET ${request}`]: (_, number) => this.pull(number) && { json: this.showPull(this.pull(number)) },
+      [`GET ${request}/diffs`]: (call, number) => {
+        if (call.query.get("per_page") > 30)
+          return { status: 500, json: { message: "500 Internal Server Error" } };
+        const names = this.pull(number).files.map((file) => [file].flat());
+        return this.page(
+          call,
+          names.map(([new_path, old_path = new_path]) => ({ old_path, new_path })),
+        );
+      },
       [`PUT ${request}`]: ({ input }, number) => {
         const pull = this.pull(number);
         pull.title = input.title ?? pull.title;

@@ -1,4 +1,5 @@
 // What the two forge stand-ins share: one repository, its requests, comments and statuses, tokens and paging.
+import { randomUUID } from "node:crypto";
 import { GitServer } from "./git-server.ts";
 
 export const MAINTAINER = { id: 1, login: "maintainer", role: "member", token: "made-up-token-maintainer" };
@@ -6,6 +7,7 @@ export const MAINTAINER = { id: 1, login: "maintainer", role: "member", token: "
 export const QUIET_MEMBER = { id: 2, login: "quiet", role: "hidden", token: "made-up-token-quiet" };
 export const OUTSIDER = { id: 3, login: "outsider", role: "none", token: "made-up-token-outsider" };
 export const ACCOUNTS = [MAINTAINER, QUIET_MEMBER, OUTSIDER];
+export const CLIENT_ID = "made-up-application";
 
 export class ForgeStandIn extends GitServer {
   project = "team/app";
@@ -15,6 +17,13 @@ export class ForgeStandIn extends GitServer {
   /** A forge may give fewer than were asked for; a low number makes every list take several pages. */
   pageSize = 2;
   token = MAINTAINER.token;
+  projectId = 1;
+  isPrivate = false;
+  /** Copies, so that a test may rename one or change its `permission`. */
+  accounts = ACCOUNTS.map((each) => ({ ...each, permission: each.role === "none" ? "none" : "write" }));
+  /** Of the device flow. */
+  codes = [];
+  #clock = 0;
 
   /** Serves a copy of `source` as the project, and makes that its `origin`. */
   async serve(source) {
@@ -39,7 +48,24 @@ export class ForgeStandIn extends GitServer {
   open(fields) {
     const pull = { number: this.pulls.length + 1, state: "open", base: "main", title: "A change", ...fields };
     this.pulls.push(pull);
+    return this.update(pull);
+  }
+
+  /** A request's `files` are paths, or `[new, old]` for a renamed one. */
+  update(pull, fields = {}) {
+    this.#clock = Math.max(this.#clock + 1, Date.now());
+    const updatedAt = new Date(this.#clock).toISOString();
+    Object.assign(pull, { updatedAt }, fields);
+    pull.mergedAt ??= pull.state === "merged" ? updatedAt : null;
     return pull;
+  }
+
+  byUpdate(pulls) {
+    return pulls.toSorted((left, right) => left.updatedAt.localeCompare(right.updatedAt));
+  }
+
+  account(field, value) {
+    return this.accounts.find((each) => String(each[field]) === value);
   }
 
   /** Opens a request for a checkout's HEAD, or moves an open one's head there. */
@@ -60,7 +86,40 @@ export class ForgeStandIn extends GitServer {
     return this.statuses.filter((each) => each.commit === commit).map(({ state }) => state);
   }
 
+  /** Enters a code that a sign-in showed, as `account`, or declines it. */
+  enterCode(userCode, account) {
+    this.codes.find((each) => each.userCode === userCode).answer = account ?? "access_denied";
+  }
+
+  #deviceFlow({ path, body, headers }) {
+    const form = Object.fromEntries(new URLSearchParams(body.toString()));
+    const reply = (json, status) =>
+      headers.accept === "application/json"
+        ? { status, json }
+        : { status, body: String(new URLSearchParams(json)) };
+    const refuse = (error) => reply({ error }, this.oauth.refusalStatus);
+    if (form.client_id !== CLIENT_ID) return refuse("invalid_client");
+    if (path === this.oauth.begin) {
+      const code = {
+        deviceCode: randomUUID(),
+        userCode: `CODE-${1000 + this.codes.length}`,
+        scope: form.scope,
+      };
+      this.codes.push(code);
+      const page = { verification_uri: `${this.origin}/device`, expires_in: 900, interval: 1 };
+      return reply({ device_code: code.deviceCode, user_code: code.userCode, ...page });
+    }
+    if (form.grant_type !== "urn:ietf:params:oauth:grant-type:device_code")
+      return refuse("unsupported_grant_type");
+    const code = this.codes.find(({ deviceCode }) => deviceCode === form.device_code);
+    const answer = code ? (code.answer ?? "authorization_pending") : "invalid_grant";
+    if (typeof answer === "string") return refuse(answer);
+    code.answer = "invalid_grant";
+    return reply({ access_token: answer.token, token_type: "bearer" });
+  }
+
   async answer(request) {
+    if ([this.oauth.begin, this.oauth.finish].includes(request.path)) return this.#deviceFlow(request);
     if (!request.path.startsWith(`${this.apiPath}/`)) {
       const reply = await super.answer(request);
       if (request.path.endsWith("receive-pack"))
@@ -68,7 +127,7 @@ export class ForgeStandIn extends GitServer {
           pull.head = this.tip(pull.branch);
       return reply;
     }
-    const viewer = ACCOUNTS.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
+    const viewer = this.accounts.find(({ token }) => request.headers.authorization === `Bearer ${token}`);
     if (!viewer) return { status: 401, json: { message: this.unauthorized } };
     const line = `${request.method} ${request.path.slice(this.apiPath.length)}`;
     const isJson = request.headers["content-type"] === "application/json";
