@@ -95,9 +95,9 @@ const disconnect = command({
   name: "client disconnect",
   summary: "Have this store keep work and changes itself again",
   options: {},
-  async run({ store, out }) {
+  async run({ store, actor, out }) {
     const hub = store.settings.get("hub.url");
-    await disconnectStore(store);
+    await disconnectStore({ store, actor });
     out.result({ hub: hub || null }, hub ? `Disconnected from ${plainLine(hub)}.` : "This store has no hub.");
   },
 });

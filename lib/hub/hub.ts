@@ -71,7 +71,8 @@ export class Hub implements HubServices {
     const store = await this.storeOf(repository);
     const own = token.kind === "agent" ? `token:${token.id}` : `user:${token.member}`;
     const actor = session === undefined ? own : await this.#actAs(parseActor(session), bearer, store);
-    return { store, actor, grant: { member: token.member, role } };
+    const state = (store.state as LinkCheckedState).of(token.member);
+    return { store: { ...store, state }, actor, grant: { member: token.member, role } };
   }
 
   async storeOf(name: string): Promise<Store> {

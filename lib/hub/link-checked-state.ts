@@ -14,23 +14,34 @@ import type { Transaction } from "../store/state/transaction.ts";
  */
 export class LinkCheckedState extends State {
   readonly #objects: ObjectReader;
-  readonly #whole = new QuickLRU<ObjectId, true>({ maxSize: 50_000, maxAge: 3_600_000 });
+  #whole = new QuickLRU<ObjectId, true>({ maxSize: 50_000, maxAge: 3_600_000 });
+  #member: string | undefined;
 
   constructor(backend: StateBackend, objects: ObjectReader) {
     super(backend);
     this.#objects = objects;
   }
 
+  /** The same State, in which operation ids are this member's own. */
+  of(member: string): LinkCheckedState {
+    const state = new LinkCheckedState(this.backend, this.#objects);
+    [state.#whole, state.#member] = [this.#whole, member];
+    return state;
+  }
+
   override transact<Result>(
     decide: (tx: Transaction) => Promise<Result>,
     operation?: OperationId,
   ): Promise<Result> {
-    return super.transact(async (tx) => {
-      const result = await decide(tx);
-      for (const [key, bytes] of tx.changes.writes)
-        if (bytes && !isEphemeral(key)) await this.#check(key, bytes);
-      return result;
-    }, operation);
+    return super.transact(
+      async (tx) => {
+        const result = await decide(tx);
+        for (const [key, bytes] of tx.changes.writes)
+          if (bytes && !isEphemeral(key)) await this.#check(key, bytes);
+        return result;
+      },
+      operation && { ...operation, owner: this.#member },
+    );
   }
 
   /** Commits and trees were checked when they arrived; only records are followed. */
@@ -38,10 +49,11 @@ export class LinkCheckedState extends State {
     const edges = rootsIn([[key, decodeValue(bytes)]]);
     const seen = new Set<ObjectId>();
     for (const edge of edges) {
-      if (edge.isPrivate || seen.has(edge.id) || this.#whole.has(edge.id)) continue;
+      if (edge.isPrivate || seen.has(edge.id)) continue;
       seen.add(edge.id);
+      // Asked every time: upkeep may have deleted it, and keeps whatever is asked for, with all that it leads to.
       const { type, size } = await this.#objects.header(edge.id);
-      if (type !== "blob" || size > MAX_RECORD_BYTES) continue;
+      if (this.#whole.has(edge.id) || type !== "blob" || size > MAX_RECORD_BYTES) continue;
       for (const next of edgesOf(await this.#objects.read(edge.id), edge).edges) edges.push(next);
     }
     for (const id of seen) this.#whole.set(id, true);

@@ -4,8 +4,9 @@ import { SkeinError } from "../base/errors.ts";
 import { isSafePath } from "../base/paths.ts";
 import { displayPath } from "../base/text.ts";
 import { formatDuration, formatSize, SECOND } from "../base/units.ts";
+import { isPerson } from "../operation/actor.ts";
 import { type Fields, type Input, spell } from "../operation/fields.ts";
-import { SESSION_HEADER } from "../operation/hub/address.ts";
+import { CONFIRMED_HEADER, SESSION_HEADER } from "../operation/hub/address.ts";
 import { completeInput } from "../operation/input.ts";
 import { parseJson } from "../operation/json.ts";
 import type { Role } from "../operation/operation.ts";
@@ -48,8 +49,15 @@ export interface Route {
   handle(call: Call): Promise<unknown>;
 }
 
-export function enter({ hub, bearer, repository, request }: Call, needed: Role): Promise<SharedContext> {
-  return hub.enter(bearer!, repository, needed, request.headers[SESSION_HEADER] as string | undefined);
+export async function enter(
+  { hub, bearer, repository, request }: Call,
+  needed: Role,
+): Promise<SharedContext> {
+  const { headers } = request;
+  const context = await hub.enter(bearer!, repository, needed, headers[SESSION_HEADER] as string | undefined);
+  // A terminal is the word of a signed-in machine about its person: never an agent's, nor a script's token's.
+  const isConfirmed = headers[CONFIRMED_HEADER] === "1" && isPerson(context.actor) && bearer!.token.parent;
+  return isConfirmed ? { ...context, isConfirmed: true } : context;
 }
 
 export async function inputOf<Declared extends Fields>(

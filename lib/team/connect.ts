@@ -4,6 +4,7 @@ import { isKind, SkeinError } from "../base/errors.ts";
 import { writeOutputFile } from "../base/output-file.ts";
 import { listSome } from "../base/text.ts";
 import { SECOND } from "../base/units.ts";
+import { dropMirrors } from "../landing/target/team-branch.ts";
 import type { Fields, Input } from "../operation/fields.ts";
 import { hubAddress, pathOf } from "../operation/hub/address.ts";
 import { asRequest } from "../operation/hub/call.ts";
@@ -13,7 +14,7 @@ import { changeLogin, loginAt, savedLogins } from "../operation/hub/logins.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { repositoryIdentity } from "../store/create-store.ts";
 import { editConfig } from "../store/edit-config.ts";
-import type { LocalStore } from "../store/store.ts";
+import { hasHub } from "../store/store.ts";
 import { LONGEST_BACKUP_PAUSE_MS, startsLikeHubBackup } from "./backup.ts";
 import { addRepository, listRepositories, type RepositoryView } from "./repository-operations.ts";
 import { checkName } from "./roster.ts";
@@ -138,14 +139,16 @@ export async function connectStore(
   }
   const repository = existing ?? (await askTeam(env, hub, addRepository, { name, identity }));
   for (const kind of ["person", "agent"] as const) await mintToken(env, anonymousLine(hub), name, kind);
-  await disconnectStore(store);
+  await disconnectStore(context);
   await editConfig(store, { key: "hub.repository", value: name });
   await editConfig(store, { key: "hub.identity", value: repository.identity });
   await editConfig(store, { key: "hub.url", value: hub });
   return { ...repository, hub, isNew: !existing };
 }
 
-export async function disconnectStore(store: LocalStore): Promise<void> {
+export async function disconnectStore(context: Pick<OperationContext, "store" | "actor">): Promise<void> {
+  const { store } = context;
+  if (hasHub(store)) await dropMirrors(context);
   for (const key of ["hub.url", "hub.identity", "hub.repository"])
     await editConfig(store, { key, value: undefined, existing: "all" });
 }

@@ -3,9 +3,10 @@ import { createInterface } from "node:readline";
 import { Directory } from "./sandbox.ts";
 
 export class TestHub {
-  /** `flags` go to `hub serve`. The first hub on its data signs the sandbox's home in as `admin`. */
+  /** `flags` go to `hub serve`. The first hub on its data signs the sandbox's home in as `admin`. No other joins its stores. */
   static async start(sandbox, flags = [], env = {}) {
     const hub = new TestHub();
+    sandbox.backing = undefined;
     const top = new Directory(sandbox, sandbox.root);
     const port = flags.includes("--port") ? [] : ["--port", "0"];
     const { child, done } = top.startSkein(["hub", "serve", "--json", ...port, ...flags], { env });

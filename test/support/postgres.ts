@@ -63,6 +63,10 @@ export class Postgres {
     return `${this.url("postgres")}&options=${encodeURIComponent(`-c search_path=${name}`)}`;
   }
 
+  sqlNow(url, text) {
+    execFileSync(`${programs}/psql`, ["-Xq", "-v", "ON_ERROR_STOP=1", "-c", text, url], { env: {} });
+  }
+
   async sql(url, text) {
     const client = new pg.Client(url);
     await client.connect();

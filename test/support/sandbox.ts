@@ -18,6 +18,11 @@ export const PROJECT = resolve(import.meta.dirname, "../..");
 export const SKEIN = join(PROJECT, "dist/bin/skein.cjs");
 export const SHIM = join(PROJECT, "hooks/shim");
 
+/** `level` or `postgres`: every store that a test makes with `init` joins a hub on that database. */
+export const HUB_KIND = process.env.SKEIN_TEST_HUB;
+/** What the person who types the commands is called. */
+export const YOU = HUB_KIND ? "user:admin" : "user";
+
 export class Sandbox {
   /** Set, every scripted agent's hooks go through the shim and a daemon. */
   static isServed = Boolean(process.env.SKEIN_TEST_DAEMON);
@@ -28,6 +33,8 @@ export class Sandbox {
   timeoutMs = 120_000;
   /** Servers that the test started, which end with the sandbox. */
   children = [];
+  /** The suite sets it, given HUB_KIND. */
+  backing;
   env = {
     PATH: `${this.root}/bin:${dirname(process.execPath)}:${process.env.PATH}`,
     HOME: this.home,
@@ -90,6 +97,7 @@ export class Sandbox {
     this.killDaemons();
     this.env.SKEIN_TEST_CLOCK_MS = String(Number(this.env.SKEIN_TEST_CLOCK_MS ?? 0) + milliseconds);
     this.env.NODE_OPTIONS = `--require ${JSON.stringify(join(import.meta.dirname, "clock.cjs"))}`;
+    this.backing?.catchUp();
   }
 
   /** Stock Git must find nothing wrong with any store in the sandbox. */
@@ -216,7 +224,9 @@ export class Directory {
 
   /** Runs skein, which must succeed, and returns its output without the last line break. */
   ok(...args) {
-    return succeeded(this.skein(...args), ["skein", ...args]);
+    const output = succeeded(this.skein(...args), ["skein", ...args]);
+    if (args[0] === "init") this.sandbox.backing?.connect(this);
+    return output;
   }
 
   json(...args) {

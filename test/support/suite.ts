@@ -1,13 +1,22 @@
 import { suite } from "uvu";
-import { Sandbox } from "./sandbox.ts";
+import { HUB_KIND, Sandbox } from "./sandbox.ts";
 
 /** A uvu suite whose tests each get a sandbox, and pass only if stock Git accepts every store left in it. */
 export function sandboxSuite(title) {
   const inner = suite(title);
+  let postgres = null;
+  if (HUB_KIND === "postgres") {
+    inner.before(async () => {
+      postgres = await (await import("./postgres.ts")).Postgres.start();
+    });
+    inner.after(() => postgres.remove());
+  }
   const test = (name, body) =>
     inner(name, async () => {
       const sandbox = new Sandbox();
       try {
+        if (HUB_KIND)
+          sandbox.backing = await (await import("./backing-hub.ts")).BackingHub.of(sandbox, postgres);
         await body(sandbox);
         if (!sandbox.isDamaged) sandbox.checkStores();
       } finally {
@@ -20,6 +29,8 @@ export function sandboxSuite(title) {
     console.log(`skipped: ${name} (needs ${what})`);
     inner.skip(name);
   };
+  /** For a test that reaches into the store's own State or files, which a hub would hold instead. */
+  test.atHome = (name, body) => (HUB_KIND ? inner.skip(name) : test(name, body));
   test.run = inner.run;
   return test;
 }

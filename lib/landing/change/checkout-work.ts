@@ -14,7 +14,7 @@ import { checkpoint } from "../../workspace/checkpoint.ts";
 import { checkReadable } from "../../workspace/workspace.ts";
 import { withBranches } from "../target/git-tie.ts";
 import { mainBranch } from "../target/main-branch.ts";
-import { targets } from "../target/targets.ts";
+import { showTie } from "../target/tie-operations.ts";
 
 export interface Work {
   revision: ObjectId;
@@ -46,10 +46,13 @@ export async function workOfCheckout(context: OperationContext, name: string): P
 
 /** The files of the commit at which this checkout left the target's branch or, without one, the main branch. */
 async function forkOf(context: OperationContext, git: GitCheckout, name: string): Promise<ObjectId> {
-  const tie = (await context.store.state.read((state) => targets.get(state, [name])))?.git;
+  const tie = (await showTie.run(context, { target: name })).target.git;
   const head = git.head();
   if (tie && head === tie.commit) return tie.revision;
-  const trunk = tie?.commit ?? publishedMain(GitRepository.of(context));
+  const repository = GitRepository.of(context);
+  // What a teammate has landed may not have been fetched yet.
+  const trunk =
+    (tie && repository.lookUp(`${tie.commit}^{commit}`)) ?? publishedMain(repository, tie?.branch);
   const fork = head && trunk && git.attempt(["merge-base", head, trunk]).stdout.toString().trim();
   if (!fork)
     throw new SkeinError(
@@ -62,8 +65,7 @@ async function forkOf(context: OperationContext, git: GitCheckout, name: string)
   return fork === tie?.commit ? tie.revision : revisionOfCommit(context, fork, tie?.revision, tie?.commit);
 }
 
-function publishedMain(git: GitRepository): GitId | undefined {
-  const branch = mainBranch(git);
+function publishedMain(git: GitRepository, branch = mainBranch(git)): GitId | undefined {
   return git.lookUp(`refs/remotes/origin/${branch}`) ?? git.lookUp(`refs/heads/${branch}`);
 }
 

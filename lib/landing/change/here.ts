@@ -4,8 +4,8 @@ import type { Checkout } from "../../source/checkout.ts";
 import { KeySpace } from "../../store/state/key-space.ts";
 import type { Store } from "../../store/store.ts";
 
-/** A checkout's id and, since switching branches changes every file, its Git branch. */
-type Place = [checkout: string, branch: string];
+/** A checkout's id, its Git branch, since switching changes every file, and the hub that numbers the changes. */
+type Place = [checkout: string, branch: string, hub: string];
 
 interface Working {
   change: string;
@@ -16,12 +16,13 @@ interface Working {
 const changesByPlace = new KeySpace<Working>("change-here");
 const placesByChange = new KeySpace<Place>("change-place");
 
-function placeOf({ id, git }: Checkout): Place {
-  return [id, git?.attempt(["symbolic-ref", "--quiet", "HEAD"]).stdout.toString().trim() ?? ""];
+function placeOf({ settings }: Store, { id, git }: Checkout): Place {
+  const branch = git?.attempt(["symbolic-ref", "--quiet", "HEAD"]).stdout.toString().trim() ?? "";
+  return [id, branch, settings.get("hub.identity")];
 }
 
 export function workingHere({ store, checkout }: OperationContext): Promise<Working | undefined> {
-  const place = placeOf(checkout);
+  const place = placeOf(store, checkout);
   return store.state.read((state) => changesByPlace.get(state, place));
 }
 
@@ -39,18 +40,18 @@ export async function fillChange(
 
 /** A change is worked on in one place, so that a checkout which it has left cannot overwrite it. */
 export async function workHere(
-  { state }: Store,
+  store: Store,
   checkout: Checkout,
   change: string,
   startedBy?: string,
 ): Promise<void> {
-  const place = placeOf(checkout);
-  await state.transact(async (tx) => {
+  const place = placeOf(store, checkout);
+  await store.state.transact(async (tx) => {
     if ((await changesByPlace.get(tx, place))?.change === change) return;
-    const former = await placesByChange.get(tx, [change]);
+    const former = await placesByChange.get(tx, [change, place[2]]);
     if (former && (await changesByPlace.get(tx, former))?.change === change)
       changesByPlace.delete(tx, former);
     changesByPlace.put(tx, place, { change, startedBy });
-    placesByChange.put(tx, [change], place);
+    placesByChange.put(tx, [change, place[2]], place);
   });
 }

@@ -3,16 +3,19 @@ import { SkeinError } from "../../base/errors.ts";
 import type { Verdict } from "../../evidence/gate/verdict.ts";
 import { evidenceMark, receiptRows } from "../../evidence/receipt-store.ts";
 import type { ActorId } from "../../operation/actor.ts";
+import { perform } from "../../operation/context.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import { OPERATION_ID, once, sharedOperation } from "../../operation/shared.ts";
 import type { GitId } from "../../source/git-checkout.ts";
 import type { Transaction } from "../../store/state/transaction.ts";
 import { transactPlanned } from "../planned.ts";
 import { checkBranchCanTake, syncForChange, syncWithBranch } from "../target/git-tie.ts";
-import { isBranchBehind, moves, stageMove } from "../target/targets.ts";
+import { showTarget } from "../target/show.ts";
+import { isBranchBehind, stageMove } from "../target/targets.ts";
 import { CHANGE_FIELD, checkOpen, latestApprovals, putApproval, putChange } from "./changes.ts";
 import { checkSubject, checkUnchanged, SUBJECT_FENCES } from "./fences.ts";
 import { fillChange } from "./here.ts";
+import { showChange } from "./show.ts";
 import { checkSubstance, isOnTip, judge, type Standing, standingOf } from "./standing.ts";
 
 export interface Landed {
@@ -57,7 +60,7 @@ export const landChange = sharedOperation({
     const synced = await syncWithBranch(context, target);
     if (!synced) return landed;
     const gitBranch = synced.target.git!.branch;
-    const move = await context.store.state.read((state) => moves.get(state, [target, targetVersion]));
+    const [move] = (await showTarget.run(context, { target, limit: 1, before: targetVersion + 1 })).moves;
     if (move!.gitCommit || synced.target.version === targetVersion)
       return { ...landed, gitBranch, gitCommit: move!.gitCommit, obstacle: synced.obstacle?.message };
     throw new SkeinError(
@@ -137,15 +140,11 @@ export function refusal(change: string, verdict: Verdict): SkeinError {
 async function checkBranch(context: OperationContext, id: string | undefined): Promise<void> {
   const synced = await syncForChange(context, id);
   if (!synced) return;
-  const standing = await standingOf(context.store, id);
-  const { change, proposal, target } = standing;
-  if (change.state !== "open") return;
-  if (synced.obstacle) throw synced.obstacle;
-  if (
-    isOnTip(proposal, target) &&
-    !isBranchBehind(target) &&
-    proposal.files.length > 0 &&
-    judge(standing).status === "pass"
-  )
-    await checkBranchCanTake(context, target, proposal.revision!.id);
+  const { target, obstacle } = synced;
+  const view = await perform(context, showChange, { change: id });
+  if (view.state !== "open") return;
+  if (obstacle) throw obstacle;
+  const isOnIt = view.targetVersion === target.version && view.base === target.revision;
+  if (isOnIt && !isBranchBehind(target) && view.files.length > 0 && view.verdict?.status === "pass")
+    await checkBranchCanTake(context, target, view.revision!);
 }

@@ -3,7 +3,7 @@ import type { ObjectId } from "../../../objects-format/object.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { escapeUnprintable, quoted } from "../../base/text.ts";
 import { recipeRecords } from "../../evidence/recipe.ts";
-import { branchTip, revisionOfCommit } from "../../git/branch.ts";
+import { branchTip, checkBranchName, revisionOfCommit } from "../../git/branch.ts";
 import { GitRepository } from "../../git/repository.ts";
 import { type OperationContext, operation } from "../../operation/operation.ts";
 import { sharedOperation } from "../../operation/shared.ts";
@@ -12,7 +12,6 @@ import { resolveCommit } from "../../source/revisions.ts";
 import { readBody } from "../../store/objects/object-store.ts";
 import { checkRefName } from "../../store/ref-names.ts";
 import { TARGETS } from "../../store/refs.ts";
-import { hasHub } from "../../store/store.ts";
 import { firstRecipes } from "../policy/find-rules.ts";
 import {
   checkOf,
@@ -23,6 +22,7 @@ import {
 } from "../policy/landing-policy.ts";
 import { mainBranch } from "./main-branch.ts";
 import { type GitTie, stageMove, type TargetView, targets, USUAL_TARGET, viewOfTarget } from "./targets.ts";
+import { checkGitId } from "./tie-operations.ts";
 
 export interface Created extends TargetView {
   policy: LandingPolicy;
@@ -41,16 +41,17 @@ export const createTarget = sharedOperation({
       schema: array(strictObject({ name: NAME, id: DIGEST })),
       help: "the names and ids of stored recipes",
     },
-    gitBranch: { type: "string", help: "the branch of this store's Git repository to tie it to" },
+    gitBranch: { type: "string", help: "the Git branch to tie it to" },
     gitCommit: { type: "string", help: "the commit of that branch whose files the revision holds" },
   },
   async decide(
-    { store, actor, grant },
+    { store, actor },
     { target: name, revision, recipes, gitBranch, gitCommit },
   ): Promise<Created> {
     const { objects } = store;
     checkTargetName(name);
-    if (grant && gitBranch) throw new SkeinError("unsupported", "a hub has no Git branch to tie a target to");
+    if (gitBranch !== undefined) checkBranchName(gitBranch);
+    if (gitCommit !== undefined) checkGitId(gitCommit);
     if (revision !== undefined) await readBody(objects, revision, "commit");
     const git =
       gitBranch && gitCommit && revision ? { branch: gitBranch, commit: gitCommit, revision } : undefined;
@@ -119,9 +120,7 @@ export const protectBranch = operation({
       throw new SkeinError("not_found", `Git has no commit on a branch ${quoted(branch)}`, {
         hint: "make a first commit there, or name another with `skein target protect BRANCH`",
       });
-    // A hub's target is every member's, so no one machine's branch can be the truth of it.
-    const tie = hasHub(context.store) ? undefined : { branch, commit };
-    return create(context, branch, await revisionOfCommit(context, commit), tie);
+    return create(context, branch, await revisionOfCommit(context, commit), { branch, commit });
   },
 });
 

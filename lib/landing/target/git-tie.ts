@@ -4,31 +4,14 @@ import type { ObjectId } from "../../../objects-format/object.ts";
 import { isKind, SkeinError } from "../../base/errors.ts";
 import { withLock } from "../../base/lock.ts";
 import { plainLines } from "../../base/text.ts";
-import { contractRecords } from "../../evidence/contract.ts";
 import { advanceBranch, branchTip, revisionOfCommit } from "../../git/branch.ts";
+import { actorLabel } from "../../operation/actor.ts";
 import { type OperationContext, operation } from "../../operation/operation.ts";
 import type { GitId } from "../../source/git-checkout.ts";
-import { treeOf } from "../../source/revisions.ts";
-import type { LocalStore } from "../../store/store.ts";
-import {
-  changeOrder,
-  changes,
-  contextRecords,
-  putChange,
-  type ReviewContext,
-  requireChange,
-} from "../change/changes.ts";
-import { checkFences } from "../planned.ts";
-import {
-  isBranchBehind,
-  moves,
-  requireTarget,
-  stageMove,
-  TARGET_FIELD,
-  type Target,
-  targets,
-  viewOfTarget,
-} from "./targets.ts";
+import { hasHub } from "../../store/store.ts";
+import { TARGET_FIELD, type Target, viewOfTarget } from "./targets.ts";
+import { mirrorTarget, whyOutOfStep } from "./team-branch.ts";
+import { listTies, moveTie, type Owed, showTie } from "./tie-operations.ts";
 
 export interface Synced {
   target: Target;
@@ -46,36 +29,62 @@ export function withBranches<Result>(
   return withLock(`${store.directory}/locks/git-targets`, { timeoutMs: store.lockTimeoutMs }, action);
 }
 
-/** Undefined unless this store holds the target and ties it to a branch. */
-export async function syncWithBranch(context: OperationContext, name: string): Promise<Synced | undefined> {
-  const read = (): Promise<Target | undefined> =>
-    context.store.state.read((state) => targets.get(state, [name]));
-  if (!(await read())?.git) return undefined;
-  return withBranches(context, async () => {
-    let target = (await read())!;
-    try {
-      if (isBranchBehind(target)) target = await deliver(context, target);
-    } catch (error) {
-      if (!(error instanceof SkeinError)) throw error;
-      if (!isKind(error, "stale")) return { target, obstacle: error };
-    }
-    return follow(context, target);
-  });
+/** What a person who asks for a sync outright may add, where a team shares the target. */
+interface Insistence {
+  /** Commits a landing that another member left unfinished. */
+  isAsked?: boolean;
+  /** Follows this machine's branch wherever it is. */
+  force?: boolean;
+}
+
+/** Undefined unless the target is tied to a branch. */
+export async function syncWithBranch(
+  context: OperationContext,
+  name: string | undefined,
+  insistence: Insistence = {},
+): Promise<Synced | undefined> {
+  const { target, mayMove } = await showTie.run(context, { target: name });
+  const synced =
+    target.git && (mayMove || insistence.isAsked)
+      ? await withBranches(context, () => step(context, target.name, insistence))
+      : { target };
+  if (hasHub(context.store)) await mirrorTarget(context, synced.target);
+  return target.git && synced;
+}
+
+async function step(
+  context: OperationContext,
+  name: string,
+  { isAsked, force }: Insistence,
+): Promise<Synced> {
+  const { target, owed, mayMove, isOwing } = await showTie.run(context, { target: name });
+  if (!mayMove) throw new SkeinError("forbidden", "syncing a target takes the role integrator");
+  // Two machines would each make a commit of their own.
+  if (owed && !isOwing && !isAsked) {
+    const message = `${actorLabel(owed.lander)} has yet to commit the last landing on ${name} to its Git branch`;
+    const hint = "repeat the command; if they cannot, `skein target sync` commits it here";
+    return { target, obstacle: new SkeinError("stale", message, { hint }) };
+  }
+  const obstacle = hasHub(context.store) && !force ? await whyOutOfStep(context, target) : undefined;
+  if (obstacle) return { target, obstacle };
+  let delivered = target;
+  try {
+    if (owed && (!force || branchTip(context, target.git!.branch) === target.git!.commit))
+      delivered = await deliver(context, target, owed);
+  } catch (error) {
+    if (!(error instanceof SkeinError)) throw error;
+    if (!isKind(error, "stale")) return { target, obstacle: error };
+  }
+  return follow(context, delivered);
 }
 
 /** Syncs the target of a change, and any other whose branch is owed a landing. Returns what became of the first. */
 export async function syncForChange(
   context: OperationContext,
-  id: string | undefined,
+  change: string | undefined,
 ): Promise<Synced | undefined> {
-  const { state, objects } = context.store;
-  const { all, change } = await state.read(async (reader) => {
-    const wanted = id ?? (await changeOrder.list(reader, ["open"], { limit: 1 }))[0]?.value;
-    return { all: await targets.list(reader), change: wanted && (await changes.get(reader, [wanted])) };
-  });
-  const own = change && (await contextRecords.read(objects, change.context.id)).target;
-  for (const { value } of all)
-    if (value.name !== own && isBranchBehind(value)) await syncWithBranch(context, value.name);
+  const { own, others } = await listTies.run(context, { change });
+  for (const name of others) await syncWithBranch(context, name);
   return own ? syncWithBranch(context, own) : undefined;
 }
 
@@ -90,74 +99,31 @@ export async function checkBranchCanTake(
   await withBranches(context, () => advanceBranch(context, advance));
 }
 
-async function lastLanded({ state, objects }: LocalStore, { name, version }: Target): Promise<ReviewContext> {
-  const move = await state.read((reader) => moves.get(reader, [name, version]));
-  return contextRecords.read(objects, move!.landing!.context.id);
-}
-
-async function deliver(context: OperationContext, target: Target): Promise<Target> {
-  const { store } = context;
+async function deliver(context: OperationContext, target: Target, owed: Owed): Promise<Target> {
   const { branch, commit: expected, revision: expectedRevision } = target.git!;
+  const { name, version } = target;
   const revision = target.revision!;
-  const { change, contract } = await lastLanded(store, target);
-  const [subject, ...body] = plainLines(
-    (await contractRecords.read(store.objects, contract.id)).commitment.trim(),
-  );
+  const { change, commitment } = owed;
+  const [subject, ...body] = plainLines(commitment.trim());
   const paragraphs = [
     subject,
     body.join("\n").trim(),
     `Skein-Change: ${change}\nSkein-Revision: ${revision}`,
   ];
   const message = paragraphs.filter(Boolean).join("\n\n");
-  return noteDelivery(
-    store,
-    target,
-    await advanceBranch(context, { branch, expected, expectedRevision, revision, message }),
-  );
-}
-
-function noteDelivery(
-  { state }: LocalStore,
-  { name, version, revision, git }: Target,
-  commit: GitId,
-): Promise<Target> {
-  return state.transact(async (tx) => {
-    moves.put(tx, [name, version], { ...(await moves.get(tx, [name, version]))!, gitCommit: commit });
-    const tied = { ...(await requireTarget(tx, name)), git: { ...git!, commit, revision: revision! } };
-    targets.put(tx, [name], tied);
-    return tied;
-  });
+  const commit = await advanceBranch(context, { branch, expected, expectedRevision, revision, message });
+  return (await moveTie.run(context, { target: name, version, commit, revision })).target;
 }
 
 /** The branch is the truth: what was committed there becomes the target's, as a move that passed no gate. */
 async function follow(context: OperationContext, target: Target): Promise<Synced> {
-  const { store, actor } = context;
   const { branch, commit: known, revision: knownRevision } = target.git!;
   const commit = branchTip(context, branch);
   if (commit === known) return { target };
   if (!commit) throw lostBranch(target.name, branch, known);
   // It grows from what the branch last had, so a landing that never got there is left out of the history.
   const revision = await revisionOfCommit(context, commit, knownRevision, known);
-  const isBehind = isBranchBehind(target);
-  if (isBehind && (await treeOf(store.objects, revision)) === (await treeOf(store.objects, target.revision!)))
-    return { target: await noteDelivery(store, target, commit) };
-  const reopened = isBehind ? (await lastLanded(store, target)).change : undefined;
-  return store.state.transact(async (tx) => {
-    const current = await requireTarget(tx, target.name);
-    checkFences(target.name, { version: current.version }, target);
-    if (reopened)
-      putChange(
-        tx,
-        { ...(await requireChange(tx, reopened)), state: "open", landedAs: undefined },
-        "reopen",
-        actor,
-      );
-    const tied = { ...current, git: { branch, commit, revision } };
-    return {
-      target: await stageMove(tx, tied, revision, { kind: "follow", actor, gitCommit: commit }),
-      reopened,
-    };
-  });
+  return moveTie.run(context, { target: target.name, version: target.version, commit, revision });
 }
 
 function lostBranch(target: string, branch: string, commit: GitId): SkeinError {
@@ -171,11 +137,13 @@ export const syncTarget = operation({
   summary: "Bring a target and its Git branch into step",
   role: "integrator",
   writesFiles: true,
-  input: { target: { ...TARGET_FIELD, positional: true } },
-  async run(context, input) {
-    const { name } = await context.store.state.read((state) => requireTarget(state, input.target));
-    const synced = await syncWithBranch(context, name);
-    if (!synced) throw new SkeinError("bad_input", `the target ${name} is tied to no Git branch`);
+  input: {
+    target: { ...TARGET_FIELD, positional: true },
+    force: { type: "boolean", help: "with a hub, follow this machine's branch wherever it is" },
+  },
+  async run(context, { target, force }) {
+    const synced = await syncWithBranch(context, target, { isAsked: true, force });
+    if (!synced) throw new SkeinError("bad_input", "that target is tied to no Git branch");
     if (synced.obstacle) throw synced.obstacle;
     return { ...viewOfTarget(synced.target), reopened: synced.reopened };
   },

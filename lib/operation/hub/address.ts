@@ -3,6 +3,8 @@ import { quoted } from "../../base/text.ts";
 
 export const CBOR_TYPE = "application/cbor";
 export const SESSION_HEADER = "skein-session";
+/** A person has confirmed this very call on a terminal. */
+export const CONFIRMED_HEADER = "skein-confirmed";
 /** The most ids in one question about objects. */
 export const MOST_IDS = 10_000;
 

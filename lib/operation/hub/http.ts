@@ -4,7 +4,7 @@ import { type ErrorKind, EXIT_CODES, SkeinError } from "../../base/errors.ts";
 import { plainLine } from "../../base/text.ts";
 import { formatDuration, formatSize } from "../../base/units.ts";
 import type { Chunks } from "../../store/objects/object-store.ts";
-import { CBOR_TYPE, SESSION_HEADER } from "./address.ts";
+import { CBOR_TYPE, CONFIRMED_HEADER, SESSION_HEADER } from "./address.ts";
 
 const LARGEST_ANSWER = 64 * 1024 * 1024;
 
@@ -13,6 +13,7 @@ export interface HubLine {
   hub: string;
   token?: string | undefined;
   session?: string | undefined;
+  isConfirmed?: boolean | undefined;
   /** How long the hub may stay silent. */
   timeoutMs: number;
 }
@@ -38,6 +39,7 @@ export async function post(
     "content-type": typeof body === "string" ? "application/json" : "application/octet-stream",
     ...(token && { authorization: `Bearer ${token}` }),
     ...(session && { [SESSION_HEADER]: session }),
+    ...(line.isConfirmed && { [CONFIRMED_HEADER]: "1" }),
   };
   const http = process.getBuiltinModule(hub.startsWith("https:") ? "node:https" : "node:http") as Http;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -93,6 +95,7 @@ function refusalIn({ hub }: HubLine, status: number, answer: unknown): SkeinErro
       status >= 300 && status < 400 ? "Skein follows no redirect: use the hub's own URL" : undefined;
     return new SkeinError("unreachable", `${hub} answered with status ${status}, and not as a Skein hub`, {
       hint,
+      details: { status },
     });
   }
   return new SkeinError(errorKind as ErrorKind, plainLine(error, 1000), {

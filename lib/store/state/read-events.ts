@@ -2,7 +2,7 @@ import { SkeinError } from "../../base/errors.ts";
 import type { EventPage, State } from "./state.ts";
 import type { EventFacts } from "./transaction.ts";
 
-const PAGE_EVENTS = 2000;
+export const PAGE_EVENTS = 2000;
 
 export interface EventQuery {
   after: number;
@@ -12,8 +12,10 @@ export interface EventQuery {
   follow: boolean;
 }
 
+export type Journal = Pick<State, "cursor" | "events"> & { backend: Pick<State["backend"], "wake"> };
+
 /** The journal from a cursor, a page at a time. With `follow` it ends only at the limit. */
-export async function* readEvents(state: State, query: EventQuery): AsyncGenerator<EventPage<EventFacts>> {
+export async function* readEvents(state: Journal, query: EventQuery): AsyncGenerator<EventPage<EventFacts>> {
   let { after, limit = Number.POSITIVE_INFINITY } = query;
   while (limit > 0) {
     const last = await state.cursor();

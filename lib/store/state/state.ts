@@ -10,6 +10,8 @@ import { type EventFacts, type StateReader, Transaction } from "./transaction.ts
 export interface OperationId {
   id: string;
   input: unknown;
+  /** Whose id it is, where several choose theirs without knowing of each other. */
+  owner?: string | undefined;
 }
 
 export type JournalEvent<Facts extends EventFacts = EventFacts> = Facts & { cursor: number; time: number };
@@ -66,7 +68,8 @@ async function decideOnce<Result>(
   operation: OperationId,
 ): Promise<Result> {
   const input = sha256(encodeValue(operation.input)).toString("hex");
-  const earlier = await operationResults.get(tx, [operation.id]);
+  const key = operation.owner ? [operation.id, operation.owner] : [operation.id];
+  const earlier = await operationResults.get(tx, key);
   if (earlier?.input === input) return earlier.result as Result;
   if (earlier) {
     throw new SkeinError(
@@ -78,6 +81,6 @@ async function decideOnce<Result>(
     );
   }
   const result = await decide(tx);
-  operationResults.put(tx, [operation.id], { input, time: tx.now, result });
+  operationResults.put(tx, key, { input, time: tx.now, result });
   return result;
 }

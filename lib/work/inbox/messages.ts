@@ -5,7 +5,7 @@ import { activeActor } from "../../coordination/asking/answers.ts";
 import { notifyLastingly, retractLasting } from "../../coordination/lasting-notices.ts";
 import { lastingNotices } from "../../coordination/sessions.ts";
 import { type ActorId, actorLabel, isPerson, PERSON, parseActor } from "../../operation/actor.ts";
-import { OPERATION_ID, once, sharedOperation } from "../../operation/shared.ts";
+import { OPERATION_ID, once, type SharedContext, sharedOperation } from "../../operation/shared.ts";
 import { KeySpace, nextInSequence } from "../../store/state/key-space.ts";
 import type { StateReader, Transaction } from "../../store/state/transaction.ts";
 import { readWords, writeWords } from "../../timeline/words.ts";
@@ -39,8 +39,12 @@ export function isMessageId(id: string): boolean {
 }
 
 /** A session that is not running must be named in full, or have work, since a guess would wait for ever. */
-async function recipientNamed(state: StateReader, name: string, sender: ActorId): Promise<ActorId> {
-  if (name === actorLabel(PERSON)) return PERSON;
+async function recipientNamed(
+  state: StateReader,
+  name: string,
+  { actor: sender, grant }: SharedContext,
+): Promise<ActorId> {
+  if (name === actorLabel(PERSON)) return grant ? `user:${grant.member}` : PERSON;
   if (parseWorkId(name)) {
     const lead = leadOf(await findWork(state, name));
     if (!lead) throw new SkeinError("not_found", `nobody leads ${name}`);
@@ -63,11 +67,12 @@ export const sendMessage = sharedOperation({
     text: { type: "string", positional: true, required: true, help: "what to say" },
     operationId: OPERATION_ID,
   },
-  async decide({ store, actor: from }, { operationId, ...input }): Promise<{ id: string; to: ActorId }> {
+  async decide(context, { operationId, ...input }): Promise<{ id: string; to: ActorId }> {
+    const { store, actor: from } = context;
     const text = await cleanText("message", input.text);
     const words = (await store.objects.write((writer) => writeWords(writer, text)))!;
     const send = async (tx: Transaction): Promise<{ id: string; to: ActorId }> => {
-      const to = await recipientNamed(tx, input.to, from);
+      const to = await recipientNamed(tx, input.to, context);
       const number = await nextInSequence(tx, "message");
       const id = `m${number}`;
       messages.put(tx, [number], { from, to, words, time: tx.now });

@@ -1,0 +1,103 @@
+// The hub behind a sandbox when SKEIN_TEST_HUB is set: one on LevelDB, or two that take turns on one PostgreSQL.
+// Most tests never yield to the event loop, so nothing here does.
+import { spawn, spawnSync } from "node:child_process";
+import { openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Directory, SKEIN } from "./sandbox.ts";
+
+export const FORWARDER = join(import.meta.dirname, "forwarder.cjs");
+
+function until(isDone, what) {
+  for (const deadline = Date.now() + 60_000; !isDone(); ) {
+    if (Date.now() > deadline) throw new Error(`gave up waiting for ${what()}`);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  }
+}
+
+export class BackingHub {
+  /** Each with its process and port. */
+  hubs = [];
+  #stores = [];
+
+  static async of(sandbox, postgres) {
+    const backing = Object.assign(new BackingHub(), { sandbox, postgres });
+    backing.top = new Directory(sandbox, sandbox.root);
+    // The schema comes before pg_catalog, so that it can hold a clock of its own.
+    if (postgres) backing.database = `${await postgres.create()}%2Cpg_catalog`;
+    return backing;
+  }
+
+  /** Gives a store a repository of its own. */
+  connect(directory) {
+    if (!this.url) this.#start();
+    if (!this.#stores.some(({ root }) => root === directory.root)) this.#stores.push(directory);
+    const at = this.#stores.findIndex(({ root }) => root === directory.root);
+    directory.ok("client", "connect", "--repository", `store-${at}`);
+  }
+
+  /** Has the hubs live through the time by which the sandbox's clock is ahead. */
+  catchUp() {
+    if (!this.url) return;
+    this.hubs.forEach((_, at) => void this.kill(at));
+    this.#setClock();
+    this.hubs.forEach((_, at) => void this.revive(at, "--new-admin"));
+    // The sign-in may have run out.
+    this.#logIn(this.hubs[0]);
+  }
+
+  kill(at) {
+    const { child } = this.hubs[at];
+    child.kill("SIGKILL");
+    const state = () => spawnSync("ps", ["-o", "stat=", "-p", child.pid], { encoding: "utf8" }).stdout;
+    until(
+      () => /^\s*(Z[^l]*)?$/.test(state()),
+      () => "a hub to end",
+    );
+  }
+
+  revive(at, ...flags) {
+    this.hubs[at] = this.#serve(this.hubs[at].port, flags);
+  }
+
+  #start() {
+    this.#setClock();
+    this.hubs = (this.postgres ? [0, 1] : [0]).map(() => this.#serve(0, []));
+    const ports = this.hubs.map(({ port }) => port);
+    this.url = `http://127.0.0.1:${this.postgres ? this.#spawn([FORWARDER, 0, ...ports]).port : ports[0]}`;
+    this.#logIn(this.hubs[0]);
+  }
+
+  #logIn({ url, link }) {
+    this.top.ok("hub", "login", { input: link.replace(url, this.url) });
+  }
+
+  #setClock() {
+    const ahead = this.sandbox.env.SKEIN_TEST_CLOCK_MS;
+    if (!ahead) return;
+    const body = `SELECT pg_catalog.clock_timestamp() + make_interval(secs => ${ahead / 1000})`;
+    this.postgres?.sqlNow(
+      this.database,
+      `CREATE OR REPLACE FUNCTION clock_timestamp() RETURNS timestamptz LANGUAGE sql AS '${body}'`,
+    );
+  }
+
+  #serve(port, flags) {
+    const place = this.database ? ["--database", this.database] : [];
+    const hub = this.#spawn([SKEIN, "hub", "serve", "--json", "--port", port, ...place, ...flags]);
+    return { ...hub, port: new URL(hub.url).port };
+  }
+
+  /** Returns the JSON of its first line. */
+  #spawn(args) {
+    const { root, env, children } = this.sandbox;
+    const [out, log] = ["out", "log"].map((ending) => `${root}/server-${children.length}.${ending}`);
+    const stdio = ["ignore", openSync(out, "w"), openSync(log, "w")];
+    const child = spawn(process.execPath, args.map(String), { cwd: root, env, stdio });
+    children.push(child);
+    until(
+      () => readFileSync(out, "utf8").endsWith("\n"),
+      () => `${args.join(" ")}: ${readFileSync(log)}`,
+    );
+    return { child, ...JSON.parse(readFileSync(out, "utf8")) };
+  }
+}
