@@ -37,12 +37,19 @@ test("the pre-receive hook admits only an attested tip to a protected branch", (
   repo.commit().ok("attest", "run", "--key", "own", "--base", "HEAD");
   repo.ok("attest", "push");
   assert.match(push("main"), "does not trust the key");
-  server.git("config", "skein.protected", "refs/heads/release/*");
+  server.git("config", "skein.protected", "release/*");
   assert.match(push("main:refs/heads/release/1"), "does not trust the key");
   repo.git("rm", "-q", POLICY);
   repo.commit();
   assert.match(push("main:refs/heads/release/1"), /pending +test/);
   assert.not(server.exists("skein"));
+});
+
+test("a server whose default branch does not exist says so, and admits nothing", (sandbox) => {
+  const { repo, server, push } = guardedServer(sandbox);
+  server.git("symbolic-ref", "HEAD", "refs/heads/master");
+  repo.write("a", "1").commit();
+  assert.match(push("main"), "refs/heads/master, does not exist");
 });
 
 test("a failure that reached the server cannot be taken back", (sandbox) => {
