@@ -1,15 +1,14 @@
 import { attestationLines } from "../lib/attest/attestation-text.ts";
-import { findBase } from "../lib/attest/base-branch.ts";
 import { CHOICE_OPTIONS, chooseAttestations, readAttestationFiles } from "../lib/attest/choose.ts";
 import { renderComment } from "../lib/attest/comment.ts";
 import { GitRepository } from "../lib/attest/git-repository.ts";
-import { judgeHead } from "../lib/attest/judge-head.ts";
 import { NOTES_REF } from "../lib/attest/notes.ts";
-import { SkeinError } from "../lib/base/errors.ts";
+import { verifyCommit } from "../lib/attest/verify-commit.ts";
+import { SkeinError, toSkeinError } from "../lib/base/errors.ts";
 import { postCommand, reconcileCommand } from "../lib/cli/attest-forge.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
 import { printHeadVerdict, printSetUp } from "../lib/cli/print/attest.ts";
-import { STATUS_EXIT_CODES } from "../lib/evidence/gate/verdict.ts";
+import { errorVerdict, STATUS_EXIT_CODES } from "../lib/evidence/gate/verdict.ts";
 import { KEY_OPTION } from "../lib/evidence/signatures.ts";
 
 const BASE = {
@@ -88,30 +87,28 @@ const verify = command({
     },
     notes: { type: "string", list: true, value: "REF", help: `read these notes; by default ${NOTES_REF}` },
     base: BASE,
-    head: CHOICE_OPTIONS.head,
+    head: { type: "string", value: "REV", help: "the attested commit; by default HEAD" },
     repository: { type: "string", value: "ID", help: "fail unless the policy is this repository's" },
   },
   async run({ cwd, env, options, caller, out }) {
-    const { envelope, commentBody, moreBodies, notes, repository } = options;
+    const { envelope, commentBody, moreBodies, notes, base, head, repository } = options;
     if (moreBodies.length > 0 && commentBody.length === 0)
       throw new SkeinError("usage", "a file needs --envelope or --comment-body before it");
-    const git = new GitRepository(cwd, env);
-    const isGiven = envelope.length + commentBody.length + notes.length > 0;
-    const verdict = await judgeHead(git, {
-      head: git.commits(options.head)[0]!,
-      base: findBase(git, options.base),
-      presented: readAttestationFiles(envelope, caller),
-      comments: [...commentBody, ...moreBodies].map((file) => caller.read(file).toString()),
-      notes: isGiven
-        ? notes.map((name) => (/^refs\/|^[0-9a-f]{40,64}$/.test(name) ? name : `refs/notes/${name}`))
-        : [NOTES_REF],
-      repository,
-    });
-    if (out.isJson) out.json(verdict);
-    else printHeadVerdict(out, verdict);
-    if (!out.isJson && !isGiven && verdict.requirements.some(({ code }) => code === "missing"))
-      out.line("If it was attested elsewhere, `skein attest fetch` brings the remote's notes.");
-    return STATUS_EXIT_CODES[verdict.status];
+    try {
+      const sources = envelope.length + commentBody.length + notes.length > 0 && {
+        presented: readAttestationFiles(envelope, caller),
+        comments: [...commentBody, ...moreBodies].map((file) => caller.read(file).toString()),
+        notes,
+      };
+      const verdict = await verifyCommit({ cwd, env }, { ...sources, base, head, repository });
+      if (out.isJson) out.json(verdict);
+      else printHeadVerdict(out, verdict);
+      return STATUS_EXIT_CODES[verdict.status];
+    } catch (error) {
+      // A script that reads the verdict always gets one.
+      out.result(errorVerdict(toSkeinError(error)), "Verdict: error");
+      throw error;
+    }
   },
 });
 

@@ -1,8 +1,9 @@
 import { readEnvelopeFile } from "../lib/attest/attestation-text.ts";
+import { trustedKeys } from "../lib/attest/trusted-keys.ts";
 import { command } from "../lib/cli/command.ts";
 import { parseRecordSignature } from "../lib/evidence/record-signature.ts";
 import { SIGNER_OPTION } from "../lib/evidence/signatures.ts";
-import { signatoriesOf, trustedKeys, trustIn } from "../lib/evidence/trust.ts";
+import { signatoriesOf, trustIn } from "../lib/evidence/trust.ts";
 import { resolveName } from "../lib/source/revisions.ts";
 import { isObjectId } from "../objects-format/object.ts";
 

@@ -1,5 +1,10 @@
 // The package's API; skein-library(7) introduces it.
 
+export { type Attested, type AttestRequest, attestHead } from "./attest/attest-head.ts";
+export { renderComment } from "./attest/comment.ts";
+export type { HeadVerdict } from "./attest/judge-head.ts";
+export { type SetUp, type SetUpRequest, setUp as setUpAttestations } from "./attest/set-up.ts";
+export { type VerifyRequest, verifyCommit } from "./attest/verify-commit.ts";
 export type { Environment } from "./base/child-process.ts";
 export { type ErrorKind, EXIT_CODES, isKind, SkeinError } from "./base/errors.ts";
 export { type CollisionReport, collisions } from "./collisions/collisions.ts";
@@ -15,9 +20,16 @@ export {
   takeLease,
 } from "./coordination/leases/lease-operations.ts";
 export { status } from "./coordination/status.ts";
+export { type Attestation, evidenceOf, parseAttestation, signReceipt } from "./evidence/attestation.ts";
 export { listTimeline, showEntry } from "./evidence/checked-timeline.ts";
 export { type DetectedRecipe, detectRecipe } from "./evidence/detect-recipe.ts";
+export { findRecipe } from "./evidence/find-recipe.ts";
+export { type GateInput, gate } from "./evidence/gate/gate.ts";
+export type { Requirement, Verdict } from "./evidence/gate/verdict.ts";
 export { judgeTree } from "./evidence/judge-tree.ts";
+export { generateKey, loadKey, type SigningKey } from "./evidence/keys.ts";
+export type { Policy } from "./evidence/policy.ts";
+export type { Evidence, Receipt } from "./evidence/receipt.ts";
 export { addReceipt } from "./evidence/receipt-filing.ts";
 export { listReceipts, showReceipt } from "./evidence/receipt-operations.ts";
 export { type RunRequest, type RunResult, runRecipe } from "./evidence/run/run-recipe.ts";

@@ -14,10 +14,10 @@ import type { OperationContext } from "../operation/operation.ts";
 import { type Location, pathInCheckout, resolveLinks } from "../source/checkout.ts";
 import { adoptIdentityIfUnused, createStore, repositoryIdentity } from "../store/create-store.ts";
 import { type Base, findBase } from "./base-branch.ts";
-import { changeBetween, rulesAt } from "./change.ts";
+import { type Change, changeBetween, rulesAt } from "./change.ts";
 import { storeCommitFiles } from "./commit-files.ts";
 import { GitRepository } from "./git-repository.ts";
-import { type HeadVerdict, judgeByRules, signedOnly } from "./judge-head.ts";
+import { type HeadVerdict, judgeByRules, runOptionsFor, signedOnly } from "./judge-head.ts";
 import { NOTES_REF } from "./notes.ts";
 import { addToNote } from "./share-notes.ts";
 
@@ -52,10 +52,10 @@ export async function attestHead(
   const [head] = git.commits(request.head ?? "HEAD") as [string];
   if (request.head === undefined) refuseUncommitted(context, git, request.output);
   const base = findBase(git, request.base);
-  const rules = await rulesFor(git, base, head, request);
+  const { mergeBase, changedPaths } = changeBetween(git, base, head);
+  const rules = await rulesFor(git, { base, head, changedPaths }, request);
   const { repository, policy, recipes } = rules;
   const checks = chosenChecks(rules, request.checks);
-  const { mergeBase, changedPaths } = changeBetween(git, base, head);
   const attested: Attested[] = [];
 
   if (!isExempt(policy, changedPaths)) {
@@ -97,7 +97,15 @@ export async function attestHead(
     }
   }
   const judged = { ...rules, policy: { ...policy, checks } };
-  return { attested, verdict: judgeByRules(git, judged, { base, head, notes: [NOTES_REF] }) };
+  return {
+    attested,
+    verdict: judgeByRules(git, judged, {
+      base,
+      head,
+      notes: [NOTES_REF],
+      runOptions: runOptionsFor(request),
+    }),
+  };
 }
 
 function refuseUncommitted({ checkout }: Context, git: GitRepository, output: string | undefined): void {
@@ -120,8 +128,7 @@ function refuseUncommitted({ checkout }: Context, git: GitRepository, output: st
 
 async function rulesFor(
   git: GitRepository,
-  base: Base,
-  head: string,
+  { base, head, changedPaths }: Change & { base: Base; head: string },
   { onRemark }: RunListeners,
 ): Promise<Rules> {
   const name = plainLine(base.name);
@@ -133,7 +140,7 @@ async function rulesFor(
     });
   if (!ofBase)
     onRemark?.(`${name} has no policy yet, so this commit's is used; it counts once it is on ${name}`);
-  else if (changeBetween(git, base, head).changedPaths?.some(matchesAny([RULES_DIRECTORY])))
+  else if (changedPaths?.some(matchesAny([RULES_DIRECTORY])))
     onRemark?.(`this change edits ${RULES_DIRECTORY}; the rules of ${name} apply until it is merged`);
   return rules;
 }

@@ -17,7 +17,7 @@ export function isAttestationComment(body: string): boolean {
 
 /** Markdown, the same for the same attestation. Only the envelope in it is ever believed. */
 export function renderComment(attestation: Attestation): string {
-  const { check, outcome, subject, commands, runner, finishedAt } = attestation.receipt;
+  const { check, outcome, subject, commands, runner, finishedAt, reason, caveats = [] } = attestation.receipt;
   const rows = commands.map(({ id, argv, outcome, durationMs }) => {
     const time = durationMs === undefined ? "" : formatDuration(durationMs);
     return `| ${code(id)} | ${code(argv.join(" "))} | ${outcome.replace("_", " ")} | ${time} |`;
@@ -31,6 +31,8 @@ export function renderComment(attestation: Attestation): string {
     ...rows,
     "",
     `Runner ${code(runner)}, finished ${new Date(finishedAt).toISOString()}.`,
+    ...(reason ? [`Reason: ${code(reason)}.`] : []),
+    ...(caveats.length > 0 ? [`Caveats: ${caveats.map(code).join(", ")}.`] : []),
     "",
     "<details><summary>Signed envelope, which alone counts</summary>",
     "",

@@ -1,5 +1,5 @@
 import { SkeinError } from "../base/errors.ts";
-import { plainLine, quoted } from "../base/text.ts";
+import { quoted } from "../base/text.ts";
 import { type Attestation, evidenceOf } from "../evidence/attestation.ts";
 import { gate } from "../evidence/gate/gate.ts";
 import type { Verdict } from "../evidence/gate/verdict.ts";
@@ -7,7 +7,7 @@ import type { Policy } from "../evidence/policy.ts";
 import type { Rules } from "../evidence/policy-file.ts";
 import { POLICY_PATH } from "../evidence/rules-directory.ts";
 import type { Base } from "./base-branch.ts";
-import { changeBetween, rulesAt } from "./change.ts";
+import { changeBetween } from "./change.ts";
 import { attestationsInComment } from "./comment.ts";
 import type { GitRepository } from "./git-repository.ts";
 import { notedAttestations } from "./notes.ts";
@@ -25,7 +25,8 @@ export interface HeadQuestion {
   presented?: readonly Attestation[] | undefined;
   /** What the policy must call the repository. */
   repository?: string | undefined;
-  now?: number | undefined;
+  /** The options with which `attest run` would mean this head and base. */
+  runOptions?: string | undefined;
 }
 
 export interface HeadVerdict extends Verdict {
@@ -34,19 +35,8 @@ export interface HeadVerdict extends Verdict {
   base: Base;
 }
 
-/** Reads only Git's objects: no store, no working files. Rules that cannot be read are thrown. */
-export async function judgeHead(git: GitRepository, question: HeadQuestion): Promise<HeadVerdict> {
-  const { name, commit } = question.base;
-  const rules = await rulesAt(git, commit);
-  if (!rules)
-    throw new SkeinError("not_found", `the base, ${plainLine(name)}, has no ${POLICY_PATH}`, {
-      hint: "`skein attest init` writes one, which counts once it is on the base; `--base HEAD` tries it before",
-    });
-  return judgeByRules(git, rules, question);
-}
-
 export function judgeByRules(git: GitRepository, rules: Rules, question: HeadQuestion): HeadVerdict {
-  const { base, head, comments = [], notes = [], presented = [], now = Date.now() } = question;
+  const { base, head, comments = [], notes = [], presented = [], runOptions = "" } = question;
   const { repository } = rules;
   if ((question.repository ?? repository) !== repository)
     throw new SkeinError(
@@ -63,8 +53,12 @@ export function judgeByRules(git: GitRepository, rules: Rules, question: HeadQue
     policy,
     evidence: [...presented.map((each) => evidenceOf(each, keys)), ...found.map((each) => evidenceOf(each))],
     isPresented: presented.length > 0 && found.length === 0,
-    now,
-    remedies: { check: "skein attest run" },
+    now: Date.now(),
+    // Without --again, the run that fell short would only be signed once more.
+    remedies: {
+      check: (_, code) =>
+        `skein attest run${runOptions}${code === "failed" || code === "incomplete" ? " --again" : ""}`,
+    },
   });
   if (dependsOnPaths(policy) && !changedPaths) checkDeepEnough(git, verdict);
   return { ...verdict, repository, head, base: { name: base.name, commit: base.commit } };
@@ -79,6 +73,14 @@ export function signedOnly(policy: Policy): Policy {
     approval: undefined,
     checks: policy.checks.map((check) => ({ ...check, assurance: "signed" })),
   };
+}
+
+/** A name that a shell might read is left for the user to repeat. */
+export function runOptionsFor(named: { base?: string | undefined; head?: string | undefined }): string {
+  return (["base", "head"] as const)
+    .filter((option) => /^\w[\w./~-]*$/.test(named[option] ?? ""))
+    .map((option) => ` --${option} ${named[option]}`)
+    .join("");
 }
 
 export function dependsOnPaths({ exemptPaths, checks }: Policy): boolean {

@@ -71,6 +71,7 @@ const STATEMENT = object({
     toolchain: optional(SHORT_TEXT),
     outcome: picklist(OUTCOMES),
     reason: optional(SHORT_TEXT),
+    caveats: optional(pipe(array(NAME), maxLength(16))),
     commands: pipe(
       array(
         strictObject({
@@ -93,13 +94,13 @@ const STATEMENT = object({
 
 export function signReceipt(receipt: Attestation["receipt"], signer: Signer): Attestation {
   const { repository, tree, gitCommit, gitTree, baseRef, mergeBase } = receipt.subject;
-  const { check, recipe, runner, toolchain, outcome, reason, commands, actor } = receipt;
+  const { check, recipe, runner, toolchain, outcome, reason, caveats, commands, actor } = receipt;
   const [startedAt, finishedAt, expiresAt] = [receipt.startedAt, receipt.finishedAt, receipt.expiresAt].map(
     (time) => (time === undefined ? undefined : new Date(time).toISOString()),
   );
   const predicate = {
     ...{ repository, tree, baseRef, mergeBase },
-    ...{ check, recipe, runner, toolchain, outcome, reason },
+    ...{ check, recipe, runner, toolchain, outcome, reason, caveats },
     commands: commands.map(({ id, argv, outcome, exitCode, durationMs, outputDigest }) => {
       return { id, argv, outcome, exitCode, durationMs, outputDigest };
     }),

@@ -57,7 +57,7 @@ export const judgeTree = operation({
       remedies: {
         check: ({ name, assurance }, code) =>
           assurance === "signed"
-            ? "skein attest run"
+            ? `skein attest run${code === "failed" || code === "incomplete" ? " --again" : ""}`
             : `${command}${code === "missing" ? "" : " --again"} ${name}`,
       },
     });

@@ -1,6 +1,6 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject } from "node:crypto";
 import { closeSync, existsSync, fstatSync, linkSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Signer } from "../../objects-format/ed25519.ts";
 import { signerFromSeed } from "../../objects-format/ed25519-portable.ts";
 import { replaceFile, syncDirectory } from "../base/durable.ts";
@@ -8,11 +8,8 @@ import { isSystemError, SkeinError } from "../base/errors.ts";
 import { readAt, removeIfPresent } from "../base/files.ts";
 import { openInputFile } from "../base/input-file.ts";
 import { displayPath } from "../base/text.ts";
-import { userDirectory } from "../base/user-directory.ts";
-import type { OperationContext } from "../operation/operation.ts";
-import { validate } from "../operation/request.ts";
-import { NAME } from "../operation/user-json.ts";
 import { pathInCheckout, resolveLinks } from "../source/checkout.ts";
+import { type KeyPlace, keyFile } from "./key-files.ts";
 
 export { KEY_OPTION, verifyBytes } from "./signatures.ts";
 
@@ -24,21 +21,6 @@ export interface SigningKey extends Signer {
   file: string;
 }
 
-export type KeyPlace = Pick<OperationContext, "env" | "cwd" | "checkout">;
-
-/** `named` is a key's name or, with a slash or `.pem`, its file. Without it: `SKEIN_KEY`, else `default`. */
-export function keyFile({ env, cwd }: KeyPlace, named?: string): string {
-  const choice = named ?? (env.SKEIN_KEY || "default");
-  if (choice.includes("PRIVATE KEY"))
-    throw new SkeinError("usage", "a key is chosen by its name or its file, never by its content");
-  if (choice.includes("/") || choice.endsWith(".pem")) return resolve(cwd, choice);
-  return join(
-    userDirectory(env, "XDG_CONFIG_HOME"),
-    "keys",
-    `${validate(NAME, choice, "the key's name")}.pem`,
-  );
-}
-
 export function loadKey(place: KeyPlace, named?: string): SigningKey {
   const file = keyFile(place, named);
   if (!existsSync(file))
@@ -46,8 +28,10 @@ export function loadKey(place: KeyPlace, named?: string): SigningKey {
       hint: "`skein key generate` makes one",
     });
   checkOutsideSource(place, file);
-  const seed = Buffer.from(readPrivateKey(file).export({ format: "jwk" }).d!, "base64url");
-  return { name: basename(file, ".pem"), file, ...signerFromSeed(seed) };
+  // OpenSSL derives the public half from the private one, whatever else the file holds.
+  const { d, x } = readPrivateKey(file).export({ format: "jwk" });
+  const signer = signerFromSeed(Buffer.from(d!, "base64url"), Buffer.from(x!, "base64url"));
+  return { name: basename(file, ".pem"), file, ...signer };
 }
 
 /** Writes PKCS #8 in PEM, as OpenSSL does. It never replaces a file. */

@@ -1,5 +1,6 @@
 import {
   array,
+  boolean,
   check,
   excludes,
   type GenericSchema,
@@ -42,6 +43,8 @@ export interface Recipe {
   toolchain: string[][];
   /** Puts dependencies in a copy of the tree, where the checkout has none fit to lend. */
   install?: string[] | undefined;
+  /** Never in the checkout, so that no ignored file but the dependencies takes part. */
+  copy?: boolean | undefined;
   /** What bubblewrap shows beyond the system and the source. */
   readable?: string[] | undefined;
 }
@@ -82,6 +85,7 @@ export const RECIPE: GenericSchema<unknown, Recipe> = pipe(
     env: optional(array(pipe(string(), regex(/^[A-Za-z_]\w*$/, "expected a variable's name"))), []),
     toolchain: optional(pipe(array(ARGV), maxLength(16)), []),
     install: optional(ARGV),
+    copy: optional(boolean()),
     readable: optional(
       pipe(array(pipe(string(), regex(/^~?\/[^\0]+$/, "expected a path from / or ~/"))), maxLength(64)),
     ),

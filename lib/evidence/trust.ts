@@ -1,26 +1,8 @@
 // Signatures over things other than receipts, and whether policy trusts their keys.
 import { type Envelope, type Signatories, verifyEnvelope } from "../../objects-format/envelope.ts";
-import { SkeinError } from "../base/errors.ts";
-import { readIfPresent } from "../base/files.ts";
 import { plainLine, quoted } from "../base/text.ts";
-import { validate } from "../operation/request.ts";
-import type { Checkout } from "../source/checkout.ts";
 import { findKey, type TrustedKey } from "./policy.ts";
-import { PUBLIC_KEY, parsePolicyFile } from "./policy-file.ts";
-import { POLICY_PATH } from "./rules-directory.ts";
 import { nativeEd25519Verify } from "./signatures.ts";
-
-/** Exactly the keys that are named, or else the issuers in the checkout's policy file. */
-export function trustedKeys({ root }: Checkout, named: readonly string[]): TrustedKey[] {
-  if (named.length > 0)
-    return named.map((key) => ({ name: key, key: validate(PUBLIC_KEY, key, "a signer") }));
-  const bytes = readIfPresent(`${root}/${POLICY_PATH}`);
-  if (!bytes)
-    throw new SkeinError("not_found", `no key is trusted: there is no ${POLICY_PATH}`, {
-      hint: "name one with --signer, or add it with `skein key trust`",
-    });
-  return parsePolicyFile(bytes).policy.issuers;
-}
 
 export function signatoriesOf(envelope: Envelope, trusted: readonly TrustedKey[]): Signatories {
   return verifyEnvelope(

@@ -131,7 +131,7 @@ async function read(
   const isRequired =
     requireSignature || signer.length > 0 || store.settings.get("sync.requireSignature") === "true";
   const trusted = isRequired
-    ? (await import("../evidence/trust.ts")).trustedKeys(context.checkout, signer)
+    ? (await import("../attest/trusted-keys.ts")).trustedKeys(context.checkout, signer)
     : undefined;
   return importBundle(store, chunks, {
     ...options,

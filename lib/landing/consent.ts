@@ -1,6 +1,7 @@
 import { SkeinError } from "../base/errors.ts";
 import { plainLine } from "../base/text.ts";
-import { type KeyPlace, loadKey } from "../evidence/keys.ts";
+import type { KeyPlace } from "../evidence/key-files.ts";
+import { loadKey } from "../evidence/keys.ts";
 import { type ApprovalMethod, type ApprovalRule, findKey } from "../evidence/policy.ts";
 import type { PublicKey } from "../evidence/receipt.ts";
 import { KEY_OPTION, verifyBytes } from "../evidence/signatures.ts";

@@ -44,6 +44,7 @@ export const SETTINGS = {
   "hub.identity": text("a repository's identity"),
   "hub.repository": text("a name"),
   "hub.url": text("a URL"),
+  "run.hideKeys": choice("true", "false"),
   "snapshot.maxFileSize": size("100m"),
   "sync.maxSize": size("32g"),
   "sync.name": text("a name"),

@@ -3,6 +3,8 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as assert from "uvu/assert";
 import { renderComment } from "../../lib/attest/comment.ts";
+import { reconcile } from "../../lib/attest/reconcile.ts";
+import { connectForge } from "../../lib/forge/connect.ts";
 import {
   attestationOf,
   attestedRepository,
@@ -31,6 +33,8 @@ const policy = (changes = {}) =>
     ...changes,
   });
 
+const summary = (requests) => requests.map(({ state = "none", outcome }) => `${state} ${outcome}`);
+
 /** A project with rules on a stand-in, and the steps that its tests are made of. */
 async function project(sandbox, StandIn, changes) {
   const repo = sandbox.gitRepository("repo", {
@@ -55,13 +59,16 @@ async function project(sandbox, StandIn, changes) {
     setRules(text) {
       repo.write(POLICY, text).commit().git("push", "-q", forge.bare.root, "main");
     },
-    async sweep(status = 0) {
-      const result = await callJson(
-        nowhere,
-        ["attest", "reconcile", ...forge.flags, "--project", forge.project],
-        status,
-      );
-      return result.requests?.map(({ state = "none", outcome }) => `${state} ${outcome}`) ?? result;
+    /** In this process, which loads the HTTP and Git clients once. */
+    async sweep() {
+      const env = { ...sandbox.env, TOKEN: MAINTAINER.token };
+      const address = { kind: forge.kind, apiUrl: forge.apiUrl, project: forge.project };
+      return summary(await reconcile(connectForge(address, { tokenEnv: "TOKEN" }, env), {}));
+    },
+    async sweepByCommand(status) {
+      const args = ["attest", "reconcile", ...forge.flags, "--project", forge.project];
+      const { requests, error } = await callJson(nowhere, args, status);
+      return error ?? summary(requests);
     },
   };
 }
@@ -185,18 +192,21 @@ test("a head, a thread or rules that change during the run get no verdict", asyn
 });
 
 test("a success does not outlive an error, a deleted attestation or unreadable rules", async (sandbox) => {
-  const { repo, forge, propose, attest, setRules, sweep } = await project(sandbox, STAND_INS.GitHub);
+  const { repo, forge, propose, attest, setRules, sweep, sweepByCommand } = await project(
+    sandbox,
+    STAND_INS.GitHub,
+  );
   const [first, second] = [propose({ a: "1" }), propose({ a: "2" })];
   attest(first);
   attest(second);
   assert.equal(await sweep(), ["success set", "success set"]);
 
   forge.intercept(/issues\/1\/comments/, () => ({ status: 403 }));
-  assert.equal(await sweep(2), ["pending error", "success unchanged"]);
+  assert.equal(await sweepByCommand(2), ["pending error", "success unchanged"]);
   forge.intercept(new RegExp(`${second.head}/status`), () => ({ status: 403 }));
-  assert.equal(await sweep(2), ["success set", "pending error"]);
+  assert.equal(await sweep(), ["success set", "pending error"]);
   forge.intercept(/pulls\?/, () => ({ status: 403 }));
-  assert.match((await sweep(2)).error, /HTTP 403/);
+  assert.match(await sweep().catch(String), /HTTP 403/);
   forge.comments.pop();
   assert.equal(await sweep(), ["success unchanged", "pending set"]);
 
@@ -204,7 +214,7 @@ test("a success does not outlive an error, a deleted attestation or unreadable r
   assert.equal([other.status, /is for the repository "app"/.test(other.stderr)], [2, true]);
   assert.is(forge.statesOf(first.head).at(-1), "success");
   setRules("{");
-  assert.match((await sweep(2)).error, /policy.json, line 1/);
+  assert.match(await sweepByCommand(2), /policy.json, line 1/);
   assert.is(forge.statesOf(first.head).at(-1), "pending");
 });
 

@@ -1,6 +1,12 @@
 import { chmodSync, statSync, symlinkSync } from "node:fs";
 import * as assert from "uvu/assert";
-import { attestedRepository, POLICY, signerNumber, verdictOf } from "../support/attested-repository.ts";
+import {
+  attestedRepository,
+  editJson,
+  POLICY,
+  signerNumber,
+  verdictOf,
+} from "../support/attested-repository.ts";
 import { sigstoreSigner, verifyWithSigstore } from "../support/sigstore.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
@@ -80,6 +86,8 @@ test("a record's signature verifies for that record and a trusted key only", asy
   assert.is(verify(text, "--signer", key, "--record", id), "0 trusted");
   assert.is(verify(text, "--signer", signerNumber(1).publicKey), "1 unknown_key");
   repo.ok("key", "trust");
+  assert.is(verify(text), "2 ", "the working files cannot add a key");
+  repo.commit().git("checkout", "-qb", "topic");
   const both = repo.ok("sign-record", "--stdin", { input: `${id}\n${other}\n` });
   assert.is(verify(both, "--record", other.slice(0, 8)), "1 other_record,trusted");
   const { payload, payloadType } = JSON.parse(text);
@@ -88,6 +96,8 @@ test("a record's signature verifies for that record and a trusted key only", asy
   assert.is(verify(await theirs.sign(payloadType, atob(payload)), "--signer", theirs.key), "0 trusted");
   repo.ok("key", "revoke", key);
   assert.is(verify(text), "1 revoked_key");
+  editJson(repo, POLICY, { issuers: [{ name: "theirs", key: theirs.key }] }).commit();
+  assert.is(verify(await theirs.sign(payloadType, atob(payload))), "1 unknown_key", "nor can a branch");
 });
 
 test.run();

@@ -34,8 +34,8 @@ test("from only `npm test` to a pass in a fresh clone, and pending after another
   const clone = cloneOf(repo, "clone");
   assert.is(verdictOf(clone, "--envelope", "../pass.jsonl"), "0 passed");
   assert.is(verdictOf(clone, "--comment-body", "../comment.md"), "0 passed");
-  assert.match(clone.skein("attest", "verify").stdout, "skein attest fetch");
-  clone.ok("attest", "fetch");
+  const [{ next }] = JSON.parse(clone.skein("attest", "verify", "--json").stdout).requirements;
+  clone.sh(/^run `(skein attest fetch)`/.exec(next)[1]);
   assert.is(verdictOf(clone), "0 passed");
   assert.not(clone.exists(".git/skein"));
   clone.commit("another");
@@ -92,6 +92,22 @@ test("the commit's files are tested, not an edit that hides from `git status`", 
   repo.write("test.sh", "exit 0\n");
   assert.is(repo.skein("attest", "run").status, 1);
   assert.is(verdictOf(repo), "1 failed");
+});
+
+test("a verdict's next step gets past a failure that would be reused", (sandbox) => {
+  const repo = attestedRepository(sandbox, { files: { "test.sh": 'test -e "$HOME/fixed"\n' } });
+  repo.git("branch", "topic");
+  const { stdout } = repo.write("a", "").commit().skein("attest", "run", "--head", "topic");
+  repo.write("../home/fixed", "").sh(/^Next: run `(.*)`/m.exec(stdout)[1]);
+  assert.is(verdictOf(repo, "--head", "topic"), "0 passed");
+});
+
+test("a caveat is signed, and shown wherever the outcome is", (sandbox) => {
+  const files = { ".gitignore": "node_modules\n", "node_modules/.package-lock.json": "{}" };
+  const repo = attestedRepository(sandbox, { files });
+  repo.write("node_modules/patched.js", "").sh("touch -t 202001010000 node_modules/.package-lock.json");
+  assert.match(repo.ok("attest", "run"), "it passed (dependencies_edited)");
+  assert.match(repo.ok("attest", "show"), "Caveats: ` dependencies_edited `.");
 });
 
 test("a reworded commit is signed without another run, and only required commands run", (sandbox) => {

@@ -1,6 +1,8 @@
 import * as assert from "uvu/assert";
 import { renderComment } from "../../lib/attest/comment.ts";
+import { verifyCommit } from "../../lib/attest/verify-commit.ts";
 import { parseAttestation } from "../../lib/evidence/attestation.ts";
+import { STATUS_EXIT_CODES } from "../../lib/evidence/gate/verdict.ts";
 import {
   attestationOf,
   cloneOf,
@@ -60,7 +62,12 @@ function change(sandbox, files = { "site/index.html": "new" }, rules = {}) {
   const presented = (...all) => verdictOf(repo, ...all.flatMap(({ text }) => ["--envelope", file(text)]));
   const thread = (...all) =>
     verdictOf(repo, "--comment-body", ...all.map((each) => file(each.text ? renderComment(each) : each)));
-  return { repo, file, signed, presented, thread };
+  /** The same answer from the library, for rows whose way through the command is shown already. */
+  const judged = async (request) => {
+    const { status, requirements } = await verifyCommit({ cwd: repo.root, env: sandbox.env }, request);
+    return `${STATUS_EXIT_CODES[status]} ${requirements.map(({ code }) => code)}`;
+  };
+  return { repo, file, signed, presented, thread, judged };
 }
 
 function withPayload({ text }, edit) {
@@ -68,8 +75,8 @@ function withPayload({ text }, edit) {
   return parseAttestation(JSON.stringify({ ...envelope, payload: btoa(edit(atob(envelope.payload))) }));
 }
 
-test("none of these passes, as a file or in a thread", (sandbox) => {
-  const { repo, signed, presented, thread } = change(sandbox);
+test("none of these passes, as a file or in a thread", async (sandbox) => {
+  const { repo, signed, presented, thread, judged } = change(sandbox);
   assert.equal([presented(signed()), thread(signed())], ["0 passed", "0 passed"]);
   const now = Date.now();
   const trivial = { commands: [{ id: "unit", run: ["true"] }] };
@@ -112,7 +119,15 @@ test("none of these passes, as a file or in a thread", (sandbox) => {
     ],
   };
   for (const [title, [attestations, asFile, inThread = asFile]] of Object.entries(table))
-    assert.equal([presented(...attestations), thread(...attestations)], [asFile, inThread], title);
+    assert.equal(
+      [
+        await judged({ presented: attestations }),
+        await judged({ comments: attestations.map(renderComment) }),
+      ],
+      [asFile, inThread],
+      title,
+    );
+  assert.is(presented(signed({ finishedAt: now + DAY })), "2 future_dated");
 });
 
 test("a change cannot loosen the rules that judge it", (sandbox) => {
@@ -191,11 +206,11 @@ test("an envelope that sigstore-js signed passes, however its file was saved", a
   assert.is(presented({ text: `\ufeff${text}\n${text}\n\n`.replaceAll("\n", "\r\n") }), "0 passed");
 });
 
-test("what cannot be read is an error that names it", (sandbox) => {
+test("what cannot be read is an error verdict, with an error that names it", (sandbox) => {
   const { repo, file } = change(sandbox);
   const errorOf = (...args) => {
-    const { status, stderr } = repo.skein("attest", "verify", ...args);
-    assert.is(status, 2, stderr);
+    const { status, stdout, stderr } = repo.skein("attest", "verify", ...args);
+    assert.equal([status, stdout], [2, "Verdict: error\n"], stderr);
     return stderr;
   };
   assert.match(errorOf("--envelope", file("{")), "the envelope is not JSON");

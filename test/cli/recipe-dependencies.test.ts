@@ -58,14 +58,14 @@ test("nothing in a copy leads back into the checkout, and a write to dependencie
   assert.equal([cached.outcome, cached.caveats], ["passed", undefined]);
 });
 
-test("an edited dependency ends reuse and is named, and a copy installs afresh if it can", (sandbox) => {
-  const { repo, old } = project(sandbox);
+test("an edited dependency ends reuse and is named, unless the recipe can install afresh", (sandbox) => {
+  const { repo } = project(sandbox);
   assert.is(runOnce(repo, recipeOf({ t: READ })).caveats, undefined);
   repo.write("node_modules/dep/index.js", "patched\n");
   const run = runOnce(repo, recipeOf({ t: READ }));
   assert.equal([run.is_reused, run.caveats], [false, ["dependencies_edited"]]);
   assert.match(run.output, "installed: node_modules/dep/index.js");
-  const fresh = runOnce(repo, recipeOf({ t: READ }, INSTALL), ["--tree", old]);
+  const fresh = runOnce(repo, recipeOf({ t: READ }, INSTALL));
   assert.equal([fresh.output, fresh.caveats], ["fresh\n", undefined]);
 });
 

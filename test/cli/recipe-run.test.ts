@@ -72,6 +72,12 @@ test("another tree runs on a copy that is then removed", (sandbox) => {
   assert.equal(readdirSync(sandbox.env.TMPDIR), []);
 });
 
+test("a recipe can rule out the checkout's ignored files", (sandbox) => {
+  const repo = sandbox.repository({ ...FILES, "out/built": "" });
+  const outcomeOf = (more) => runOnce(repo, recipeOf({ t: "test -e out/built" }, more)).outcome;
+  assert.equal([outcomeOf({}), outcomeOf({ copy: true })], ["passed", "failed"]);
+});
+
 test("source that changed never passes or fails, even if it was changed back", (sandbox) => {
   const repo = sandbox.repository(FILES);
   const restored = 'cp -p src/a.txt "$HOME/a"; echo two > src/a.txt; cp -p "$HOME/a" src/a.txt';

@@ -75,6 +75,32 @@ test.needing(
   },
 );
 
+test.needing("bubblewrap", hasBubblewrap, "commands do not see the caller's signing keys", (sandbox) => {
+  const repo = sandbox.repository(FILES);
+  const keys = {
+    ".config/skein/keys/default.pem": "own\n",
+    "linked.pem": "linked\n",
+    "chosen.pem": "chosen\n",
+  };
+  const home = sandbox.directory("home", { ...keys, other: "other\n" });
+  home.sh("ln -s ~/linked.pem .config/skein/keys/linked.pem");
+  const env = { SKEIN_KEY: home.path("chosen.pem") };
+  const script = `cd; cat ${Object.keys(keys).join(" ")} other 2> /dev/null; true`;
+  const seen = (more) => runOnce(repo, recipeOf({ t: script }, more), ["--again"], env).output;
+  assert.equal([seen({}), seen({ runner: "bubblewrap", readable: [home.root] })], ["other\n", "other\n"]);
+
+  const slowToEnd = "trap 'sleep 1.2; echo cleaned up; exit' TERM; sleep 600 & wait";
+  const ended = runOnce(repo, recipeOf({ t: slowToEnd }, {}, { timeout: "300ms" }));
+  assert.equal([ended.reason, ended.output.includes("cleaned up")], ["timeout", true]);
+
+  sandbox.directory("bin").write("bwrap", "#!/bin/sh\nexit 1", 0o755);
+  const exposed = repo.skein("run-recipe", "-f", "-", { input: recipeOf({ t: "true" }) });
+  assert.equal([exposed.status, exposed.stderr.includes("can read your signing keys")], [0, true]);
+  sandbox.directory("bin").remove("bwrap");
+  repo.ok("config", "run.hideKeys", "false");
+  assert.is(seen({}), "own\nlinked\nchosen\nother\n");
+});
+
 const IMAGE = `example.invalid/image@sha256:${"0".repeat(64)}`;
 
 test("a runner that is missing or refuses gives way to no other", (sandbox) => {

@@ -1,7 +1,11 @@
 // Repositories with a policy, and attestations that say whatever a test needs.
+
+import { createPrivateKey } from "node:crypto";
+import * as assert from "uvu/assert";
 import { signReceipt } from "../../lib/evidence/attestation.ts";
 import { RECIPE, recipeDigest } from "../../lib/evidence/recipe.ts";
 import { validate } from "../../lib/operation/request.ts";
+import { encodePublicKey } from "../../objects-format/ed25519.ts";
 import { signerFromSeed } from "../../objects-format/ed25519-portable.ts";
 
 export const POLICY = ".skein-rules/policy.json";
@@ -20,11 +24,21 @@ export function attestationOf(recipe, subject, signer, changes = {}) {
   );
 }
 
-/** A repository after `attest init` and a commit. Its check runs `test.sh`. */
+const SEED = Buffer.alloc(32, 9);
+const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
+const OWN_KEY = createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, SEED]), format: "der", type: "pkcs8" });
+
+/** A repository as `attest init` and a commit leave it, but without a store. Its check runs `test.sh`. */
 export function attestedRepository(sandbox, { files = {}, flags = [], name = "repo" } = {}) {
-  const repo = sandbox.gitRepository(name, { "test.sh": "exit 0\n", ...files }, ...flags);
-  repo.ok("attest", "init", "--ci", "none", "--", "sh", "test.sh");
-  return repo.commit();
+  const pem = OWN_KEY.export({ type: "pkcs8", format: "pem" });
+  sandbox.directory("home").write(".config/skein/keys/default.pem", pem, 0o600);
+  const key = encodePublicKey(Buffer.from(OWN_KEY.export({ format: "jwk" }).x, "base64url"));
+  const policy = { repository: "9".repeat(32), checks: ["test"], issuers: [{ name: "own", key }] };
+  const rules = {
+    [POLICY]: JSON.stringify(policy),
+    [TEST_RECIPE]: JSON.stringify({ commands: [{ id: "test", run: ["sh", "test.sh"] }] }),
+  };
+  return sandbox.gitRepository(name, { "test.sh": "exit 0\n", ...rules, ...files }, ...flags);
 }
 
 export function cloneOf(repo, name, ...flags) {
@@ -40,5 +54,6 @@ export function editJson(repo, path, changes) {
 /** The exit code of `attest verify`, and each requirement's reason or the kind of error. */
 export function verdictOf(repo, ...args) {
   const { status, stdout, stderr } = repo.skein("--json", "attest", "verify", ...args);
-  return `${status} ${stdout ? JSON.parse(stdout).requirements.map(({ code }) => code) : JSON.parse(stderr).error_kind}`;
+  if (stderr) assert.is(JSON.parse(stdout).status, "error");
+  return `${status} ${!stderr ? JSON.parse(stdout).requirements.map(({ code }) => code) : JSON.parse(stderr).error_kind}`;
 }

@@ -168,7 +168,9 @@ function judgeReceipt(evidence: Evidence, check: RequiredCheck, question: CheckQ
   // A failure does not lapse into "pending" with age.
   const findings = [stale?.status === "error" ? stale : undefined, badOutcome(evidence.receipt), gap, stale];
   const finding = findings.find(Boolean) ?? { status: "pass", code: "passed", reason: "it passed" };
-  return { ...finding, aspects, basis: [evidence] };
+  const { caveats = [] } = evidence.receipt;
+  const reason = finding.reason + (caveats.length > 0 ? ` (${plainLine(caveats.join(", "))})` : "");
+  return { ...finding, reason, aspects, basis: [evidence] };
 }
 
 function staleness({ finishedAt, expiresAt }: Receipt, { now, policy }: CheckQuestion): Finding | undefined {

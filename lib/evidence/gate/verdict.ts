@@ -1,3 +1,5 @@
+import type { SkeinError } from "../../base/errors.ts";
+
 /** From best to worst; a verdict is its worst requirement. */
 export const STATUSES = ["pass", "pending", "fail", "error"] as const;
 export type Status = (typeof STATUSES)[number];
@@ -24,7 +26,8 @@ export type ReasonCode =
   | "approval_void"
   | "approval_untrusted"
   | "outside_scope"
-  | "unknown_input";
+  | "unknown_input"
+  | "unreadable";
 
 /** Four separate questions about the evidence that decided. `unknown` is never a yes. */
 export type Aspects = Record<"integrity" | "trust" | "freshness" | "coverage", "ok" | "bad" | "unknown">;
@@ -51,4 +54,13 @@ export const STATUS_EXIT_CODES: Record<Status, number> = { pass: 0, fail: 1, err
 
 export function worstOf(judged: readonly { status: Status }[]): Status {
   return STATUSES.findLast((each) => judged.some(({ status }) => status === each)) ?? "pass";
+}
+
+/** For a question that never reached the gate. */
+export function errorVerdict({ message: reason, hint: next }: SkeinError): Verdict {
+  const status = "error";
+  return {
+    status,
+    requirements: [{ kind: "input", name: "input", status, code: "unreadable", reason, next, basis: [] }],
+  };
 }

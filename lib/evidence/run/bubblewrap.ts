@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import type { Environment } from "../../base/child-process.ts";
 import { isWithin } from "../../base/paths.ts";
 import { plainLine } from "../../base/text.ts";
 import { askProgram } from "./process-group.ts";
@@ -23,9 +24,7 @@ export const bubblewrapRunner: Runner = {
       ...(env.HOME?.startsWith("/") && env.HOME !== "/" ? ["--tmpfs", env.HOME] : []),
       ...readablePaths(job).flatMap((path) => ["--ro-bind-try", path, path]),
       ...["--ro-bind", source, source],
-      ...hidden.flatMap((path) =>
-        statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
-      ),
+      ...masks(hidden),
     ];
     // The shell tells a missing program (127) from one that fails.
     const command = ["/bin/sh", "-c", 'exec "$@"', "skein", ...argv];
@@ -36,6 +35,27 @@ export const bubblewrapRunner: Runner = {
     };
   },
 };
+
+/** Without these, root could take a mask off, or look past it through /proc. */
+const NO_UNMASKING = ["--cap-drop", "CAP_SYS_ADMIN", "--cap-drop", "CAP_SYS_PTRACE"];
+
+/** A wrapper under which everything is as usual but for these paths. Undefined if bwrap cannot do that here. */
+export async function wrapperHiding(
+  paths: readonly string[],
+  env: Environment,
+): Promise<string[] | undefined> {
+  const bwrap = findProgram("bwrap", env);
+  if (!bwrap) return undefined;
+  const wrapper = [bwrap, "--dev-bind", "/", "/", ...NO_UNMASKING, ...masks(paths), "--"];
+  const { ending } = await askProgram({ argv: ["/bin/sh", "-c", ":"], cwd: "/", env: {}, wrapper });
+  return ending === 0 ? wrapper : undefined;
+}
+
+function masks(paths: readonly string[]): string[] {
+  return paths.flatMap((path) =>
+    statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
+  );
+}
 
 /** The programs on PATH with their libraries, and what the recipe asks for. */
 function readablePaths({ env: { PATH = "", HOME = "/" }, readable = [], source }: Job): string[] {

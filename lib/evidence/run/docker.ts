@@ -17,6 +17,8 @@ const ISOLATION = [
   "--tmpfs=/tmp:rw,exec,mode=1777",
   "--env=HOME=/tmp",
 ];
+/** `--rm` may have the engine still removing a container that has ended. */
+const NOT_ENDED = ["created", "restarting", "running", "paused"].map((status) => `--filter=status=${status}`);
 
 /** A pinned image, with no network, the source read-only, and never root. */
 export const dockerRunner: Runner = {
@@ -51,9 +53,9 @@ export const dockerRunner: Runner = {
   },
   async clear(job) {
     if (!findProgram("docker", job.env)) return false;
-    await askProgram(docker(job, ["rm", "--force", job.id]));
+    await askProgram(docker(job, ["rm", "--force", "--volumes", job.id]));
     const { ending, output } = await askProgram(
-      docker(job, ["ps", "--all", "--quiet", `--filter=name=${job.id}`]),
+      docker(job, ["ps", "--all", "--quiet", `--filter=name=${job.id}`, ...NOT_ENDED]),
     );
     return ending === 0 && !/^[0-9a-f]{12,}$/m.test(output);
   },

@@ -15,6 +15,8 @@ export interface Execution extends RunListeners {
   obstacle: string | undefined;
   /** As it would be in the checkout. */
   job: Job;
+  /** Signing keys were to be hidden from the commands, and cannot be. */
+  exposesKeys: boolean;
   plan: SitePlan;
   scratch: string;
 }
@@ -56,10 +58,14 @@ export async function execute(context: OperationContext, execution: Execution): 
   if (obstacle) return conclude({ code: "missing_runner", text: obstacle });
   const site = await openSite(context, plan, scratch);
   const job = plan.isInPlace ? execution.job : jobInCopy(execution.job, plan, site.source);
+  if (execution.exposesKeys)
+    onRemark?.("the commands can read your signing keys, since bubblewrap does not work here");
   plan.caveats.forEach(warn);
   if (site.lack) say(site.lack);
 
   if (plan.needsInstall) {
+    if (plan.unfitness)
+      onRemark?.(`installing in a copy, as the checkout's dependencies do not serve: ${plan.unfitness}`);
     const { result, log, trouble } = await runCommand(
       runner,
       job,

@@ -7,6 +7,8 @@ export interface Invocation {
   argv: readonly string[];
   cwd: string;
   env: Environment;
+  /** A program and its arguments that start the whole group, and may die before the rest of it. */
+  wrapper?: readonly string[] | undefined;
 }
 
 export interface Supervision {
@@ -31,11 +33,15 @@ const SUPERVISOR = `trap : TERM
 { trap : TERM; (exec "$@" 2>&1 3<&-); echo $? >&3; } | (trap '' TERM; exec /bin/cat 3<&-)`;
 
 /** Runs a program with no input, in a process group of its own, and leaves nothing of that group behind. */
-export async function runInGroup({ argv, cwd, env }: Invocation, supervision: Supervision): Promise<Ending> {
+export async function runInGroup(
+  { argv, cwd, env, wrapper = [] }: Invocation,
+  supervision: Supervision,
+): Promise<Ending> {
   const { timeoutMs, signal, onOutput } = supervision;
   if (signal?.aborted) return "cancelled";
   const { spawn } = process.getBuiltinModule("node:child_process");
-  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "skein", ...argv], {
+  const [program, ...args] = [...wrapper, "/bin/sh", "-c", SUPERVISOR, "skein", ...argv];
+  const child = spawn(program!, args, {
     cwd,
     env,
     detached: true,

@@ -1,17 +1,21 @@
 import { randomBytes } from "node:crypto";
-import { Link } from "../../../objects-format/cbor.ts";
+import { encodeValue, Link } from "../../../objects-format/cbor.ts";
 import type { ObjectId } from "../../../objects-format/object.ts";
+import { sameBytes } from "../../base/bytes.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { quoted } from "../../base/text.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import { resolveLinks } from "../../source/checkout.ts";
 import { readTree } from "../../source/trees.ts";
+import { hasHub } from "../../store/store.ts";
+import { keyPaths } from "../key-files.ts";
 import type { CommandResult, Receipt, Subject } from "../receipt.ts";
 import { fileOwnRun } from "../receipt-filing.ts";
 import { type Log, readLogs, writeLog } from "../receipt-logs.ts";
 import { evidenceFor, evidenceMark, receiptRecords, type TreeEvidence } from "../receipt-store.ts";
 import { type Recipe, recipeDigest } from "../recipe.ts";
 import { attempts, settleAbandoned, takeSlot } from "./attempts.ts";
+import { wrapperHiding } from "./bubblewrap.ts";
 import { type Execution, execute } from "./execute.ts";
 import type { RunListeners } from "./run-commands.ts";
 import { RUNNER_NAMED } from "./runners.ts";
@@ -31,6 +35,8 @@ export interface RunRequest extends RunListeners {
   maxAgeMs?: number | undefined;
   /** Runs it afresh on a copy, even though the checkout holds the tree. */
   copy?: boolean | undefined;
+  /** A key to hide from the commands, beside the caller's usual ones. */
+  key?: string | undefined;
 }
 
 export interface RunResult {
@@ -126,17 +132,23 @@ async function reuseOrRun(
 }
 
 async function prepare(context: OperationContext, request: RunRequest, tree: ObjectId): Promise<Execution> {
-  const { env, checkout } = context;
+  const { env, checkout, store } = context;
   const { recipe, requiredCommands = recipe.commands } = request;
   const required = requiredCommands.map((each) => (typeof each === "string" ? each : each.id));
   const unknown = required.find((id) => !recipe.commands.some((command) => command.id === id));
   if (unknown !== undefined)
     throw new SkeinError("bad_input", `the recipe ${request.name} has no command ${quoted(unknown)}`);
-  const plan = await planSite(context, tree, recipe, request.copy === true);
+  const keys = keyPaths(context, request.key);
+  const hidesKeys =
+    keys.length > 0 && recipe.runner === "local" && store.settings.get("run.hideKeys") === "true";
+  const [wrapper, plan] = await Promise.all([
+    hidesKeys ? wrapperHiding(keys, env) : undefined,
+    planSite(context, tree, recipe, request.copy === true),
+  ]);
   const id = `skein-run-${randomBytes(8).toString("hex")}`;
   const { image, readable, env: passed } = recipe;
-  const hidden = [...plan.metadata, ...plan.secrets];
-  const job = { id, source: checkout.root, hidden, env, passed, image, readable };
+  const hidden = [...plan.metadata, ...plan.secrets, ...keys];
+  const job = { id, source: checkout.root, hidden, env, passed, image, readable, wrapper };
   const runner = RUNNER_NAMED[recipe.runner];
   return {
     ...request,
@@ -150,6 +162,7 @@ async function prepare(context: OperationContext, request: RunRequest, tree: Obj
     runner,
     obstacle: await runner.obstacle(job),
     job,
+    exposesKeys: hidesKeys && !wrapper,
     plan,
     scratch: `${resolveLinks(env.TMPDIR?.startsWith("/") ? env.TMPDIR : "/tmp")}/${id}`,
   };
@@ -195,7 +208,10 @@ async function reuse(
 ): Promise<RunResult> {
   const logs = await readLogs(context.store.objects, earlier.logs);
   const receipt = { ...earlier.receipt, subject, check };
-  return { id: await file(context, receipt, earlier.logs ?? []), receipt, isReused: true, logs };
+  // A hub may have been out of reach when it was filed here.
+  const isFiled = !hasHub(context.store) && sameBytes(encodeValue(receipt), encodeValue(earlier.receipt));
+  const id = isFiled ? earlier.id : await file(context, receipt, earlier.logs ?? []);
+  return { id, receipt, isReused: true, logs };
 }
 
 async function file(context: OperationContext, receipt: Receipt, logs: (Log | Link)[]): Promise<ObjectId> {

@@ -16,6 +16,8 @@ export interface Job extends Pick<Recipe, "image" | "readable"> {
   /** The caller's whole environment. A runner passes on only the usual variables and `passed`. */
   env: Environment;
   passed: readonly string[];
+  /** What the local runner starts commands under, to keep signing keys from them. */
+  wrapper?: readonly string[] | undefined;
 }
 
 export interface Runner {
@@ -44,7 +46,7 @@ export function clearedEnvironment({ env, passed }: Job): Environment {
 
 export const localRunner: Runner = {
   obstacle: async () => undefined,
-  invocation: (job, argv) => ({ argv, cwd: job.source, env: clearedEnvironment(job) }),
+  invocation: (job, argv) => ({ argv, cwd: job.source, env: clearedEnvironment(job), wrapper: job.wrapper }),
 };
 
 /** Looks only in PATH's absolute directories, so that the source under test cannot supply the program. */

@@ -31,6 +31,8 @@ export interface SitePlan {
   found: string[];
   lent: Dependencies[];
   needsInstall: boolean;
+  /** What is wrong with the checkout's dependencies, if anything. */
+  unfitness: string | undefined;
   /** The checkout's own, by absolute path: files that hold secrets, and the repository's metadata. */
   secrets: string[];
   metadata: string[];
@@ -42,7 +44,7 @@ export interface SitePlan {
 export async function planSite(
   { store, checkout }: OperationContext,
   tree: ObjectId,
-  { install }: Recipe,
+  { install, copy }: Recipe,
   wantsCopy: boolean,
 ): Promise<SitePlan> {
   const { root } = checkout;
@@ -53,19 +55,13 @@ export async function planSite(
   const missing = found.find((each) => each.missing)?.missing;
   const isWhole = scan.tree === tree && !scan.workspace?.scope;
   const isShort = found.length === 0 || missing !== undefined;
-  const isInPlace = isWhole && !wantsCopy && !staleness && !(install && isShort);
-  const needsInstall = !isInPlace && !!install && (isShort || !!staleness || edited.length > 0);
+  const needsInstall = !!install && (isShort || !!staleness || edited.length > 0);
+  const isInPlace = isWhole && !wantsCopy && !copy && !staleness && !needsInstall;
+  const editedText = edited.length > 0 ? `changed since they were installed: ${listSome(edited)}` : undefined;
+  const missingText = missing && `${displayPath(missing)} is locked, and not installed`;
   const caveats: Remark[] = [];
-  if (edited.length > 0)
-    caveats.push({
-      code: "dependencies_edited",
-      text: `changed since they were installed: ${listSome(edited)}`,
-    });
-  if (missing)
-    caveats.push({
-      code: "dependencies_missing",
-      text: `${displayPath(missing)} is locked, and not installed`,
-    });
+  if (editedText) caveats.push({ code: "dependencies_edited", text: editedText });
+  if (missingText) caveats.push({ code: "dependencies_missing", text: missingText });
   const lent = staleness || needsInstall ? [] : found;
   // A link is left alone: a mount would land on its target.
   const present = (paths: string[]): string[] =>
@@ -78,6 +74,7 @@ export async function planSite(
     found: found.map(({ path }) => path),
     lent,
     needsInstall,
+    unfitness: staleness ?? editedText ?? missingText,
     secrets: present(scan.skipped.filter(({ reason }) => reason === "secret").map(({ path }) => path)),
     metadata: present(storePath && !withinAny(metadata)(storePath) ? [...metadata, storePath] : metadata),
     caveats: lent.length > 0 ? caveats : [],
