@@ -1,7 +1,7 @@
 import { attestationLines } from "../lib/attest/attestation-text.ts";
 import { CHOICE_OPTIONS, chooseAttestations, readAttestationFiles } from "../lib/attest/choose.ts";
 import { renderComment } from "../lib/attest/comment.ts";
-import { GitRepository } from "../lib/attest/git-repository.ts";
+import { JudgedRepository } from "../lib/attest/judged-repository.ts";
 import { NOTES_REF } from "../lib/attest/notes.ts";
 import { verifyCommit } from "../lib/attest/verify-commit.ts";
 import { SkeinError, toSkeinError } from "../lib/base/errors.ts";
@@ -65,7 +65,7 @@ const show = command({
   summary: "Print a commit's attestations as comments for a pull request",
   options: { ...CHOICE_OPTIONS, raw: { type: "boolean", help: "print only the envelopes" } },
   async run({ cwd, env, options, caller, out }) {
-    const attestations = chooseAttestations(new GitRepository(cwd, env), options, caller);
+    const attestations = chooseAttestations(new JudgedRepository(cwd, env), options, caller);
     if (out.isJson)
       out.json({ attestations: attestations.map(({ digest, receipt }) => ({ digest, receipt })) });
     else out.write(options.raw ? attestationLines(attestations) : attestations.map(renderComment).join("\n"));
@@ -118,7 +118,7 @@ const push = command({
   options: { remote: REMOTE },
   async run({ cwd, env, options: { remote }, out }) {
     const { pushNotes } = await import("../lib/attest/share-notes.ts");
-    await pushNotes(new GitRepository(cwd, env), remote);
+    await pushNotes(new JudgedRepository(cwd, env), remote);
     out.result({ ref: NOTES_REF }, `Pushed ${NOTES_REF}`);
   },
 });
@@ -129,7 +129,7 @@ const fetch = command({
   options: { remote: REMOTE },
   async run({ cwd, env, options: { remote }, out }) {
     const { fetchNotes } = await import("../lib/attest/share-notes.ts");
-    const found = await fetchNotes(new GitRepository(cwd, env), remote);
+    const found = await fetchNotes(new JudgedRepository(cwd, env), remote);
     out.result({ ref: NOTES_REF, found }, found ? `Fetched ${NOTES_REF}` : "The remote has no attestations");
   },
 });

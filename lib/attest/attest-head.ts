@@ -16,8 +16,8 @@ import { adoptIdentityIfUnused, createStore, repositoryIdentity } from "../store
 import { type Base, findBase } from "./base-branch.ts";
 import { type Change, changeBetween, rulesAt } from "./change.ts";
 import { storeCommitFiles } from "./commit-files.ts";
-import { GitRepository } from "./git-repository.ts";
 import { type HeadVerdict, judgeByRules, runOptionsFor, signedOnly } from "./judge-head.ts";
+import { JudgedRepository } from "./judged-repository.ts";
 import { NOTES_REF } from "./notes.ts";
 import { addToNote } from "./share-notes.ts";
 
@@ -48,7 +48,7 @@ export async function attestHead(
   context: Context,
   request: AttestRequest,
 ): Promise<{ attested: Attested[]; verdict: HeadVerdict }> {
-  const git = new GitRepository(context.cwd, context.env);
+  const git = new JudgedRepository(context.cwd, context.env);
   const [head] = git.commits(request.head ?? "HEAD") as [string];
   if (request.head === undefined) refuseUncommitted(context, git, request.output);
   const base = findBase(git, request.base);
@@ -108,7 +108,7 @@ export async function attestHead(
   };
 }
 
-function refuseUncommitted({ checkout }: Context, git: GitRepository, output: string | undefined): void {
+function refuseUncommitted({ checkout }: Context, git: JudgedRepository, output: string | undefined): void {
   const own = output && pathInCheckout(checkout, resolveLinks(output));
   const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
   const paths = git
@@ -127,7 +127,7 @@ function refuseUncommitted({ checkout }: Context, git: GitRepository, output: st
 }
 
 async function rulesFor(
-  git: GitRepository,
+  git: JudgedRepository,
   { base, head, changedPaths }: Change & { base: Base; head: string },
   { onRemark }: RunListeners,
 ): Promise<Rules> {

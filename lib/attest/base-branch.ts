@@ -1,6 +1,6 @@
 import { SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
-import type { GitRepository } from "./git-repository.ts";
+import type { JudgedRepository } from "./judged-repository.ts";
 
 export interface Base {
   /** For people, such as `origin/main`. */
@@ -17,7 +17,7 @@ const LOCAL = "refs/heads/";
  * Whose rules apply. A remote's branch comes before a local one, which in CI may be the change itself, and both
  * come before a tag, which anyone who can push may have named after them.
  */
-export function findBase(git: GitRepository, named: string | undefined): Base {
+export function findBase(git: JudgedRepository, named: string | undefined): Base {
   if (named !== undefined) return namedBase(git, named);
   const target = CI_VARIABLES.map((name) => git.env[name]).find(Boolean);
   if (target) return branchesAmong(git, [REMOTE + target])[0] ?? notFetched(target);
@@ -36,7 +36,7 @@ export function findBase(git: GitRepository, named: string | undefined): Base {
   });
 }
 
-function namedBase(git: GitRepository, name: string): Base {
+function namedBase(git: JudgedRepository, name: string): Base {
   const refs =
     name === "HEAD" || /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(name)
       ? []
@@ -61,7 +61,7 @@ interface Branch extends Base {
   isLocal: boolean;
 }
 
-function listBranches(git: GitRepository, ...args: string[]): Branch[] {
+function listBranches(git: JudgedRepository, ...args: string[]): Branch[] {
   const lines = git
     .run(["for-each-ref", "--format=%(objectname) %(refname) %(symref)", ...args])
     .match(/.+/g);
@@ -73,13 +73,13 @@ function listBranches(git: GitRepository, ...args: string[]): Branch[] {
 }
 
 /** Those that exist, in the order given. */
-function branchesAmong(git: GitRepository, refs: string[]): Branch[] {
+function branchesAmong(git: JudgedRepository, refs: string[]): Branch[] {
   const found = refs.length > 0 ? listBranches(git, ...refs) : [];
   return refs.flatMap((ref) => found.filter((branch) => branch.ref === ref));
 }
 
 /** A repository with one branch and no remote has no other base, whatever that branch is called. */
-function onlyBranch(git: GitRepository): Base | undefined {
+function onlyBranch(git: JudgedRepository): Base | undefined {
   const found = listBranches(git, "--count=2", LOCAL);
   return found.length === 1 && git.run(["remote"]) === "" ? found[0] : undefined;
 }

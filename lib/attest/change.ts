@@ -2,10 +2,10 @@
 import { isKind } from "../base/errors.ts";
 import { type Rules, readRules } from "../evidence/policy-file.ts";
 import type { Base } from "./base-branch.ts";
-import type { GitRepository } from "./git-repository.ts";
+import type { JudgedRepository } from "./judged-repository.ts";
 
 /** Undefined if the commit has no policy. */
-export async function rulesAt(git: GitRepository, commit: string): Promise<Rules | undefined> {
+export async function rulesAt(git: JudgedRepository, commit: string): Promise<Rules | undefined> {
   try {
     return await readRules(async (path) => git.read([`${commit}:${path}`])[0]?.body);
   } catch (error) {
@@ -21,7 +21,7 @@ export interface Change {
 }
 
 /** With several merge bases a path counts if it differs from any, since a merge may then change it. */
-export function changeBetween(git: GitRepository, base: Base, head: string): Change {
+export function changeBetween(git: JudgedRepository, base: Base, head: string): Change {
   const mergeBases = git.attempt(["merge-base", "--all", base.commit, head]).stdout.toString().match(/\w+/g);
   if (!mergeBases) return {};
   const flags = ["-r", "-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none"];

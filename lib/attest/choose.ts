@@ -5,7 +5,7 @@ import { type Attestation, evidenceOf, parseAttestation } from "../evidence/atte
 import type { Caller } from "../operation/caller.ts";
 import type { Fields, Input } from "../operation/fields.ts";
 import { readEnvelopeFile } from "./attestation-text.ts";
-import type { GitRepository } from "./git-repository.ts";
+import type { JudgedRepository } from "./judged-repository.ts";
 import { notedAttestations } from "./notes.ts";
 
 export const CHOICE_OPTIONS = {
@@ -33,7 +33,7 @@ export function readAttestationFiles(files: readonly string[], caller: Pick<Call
 
 /** The one with this digest, or else each signer's newest for each check, oldest first. Never empty. */
 export function chooseAttestations(
-  git: GitRepository,
+  git: JudgedRepository,
   { attestation: prefix, head, envelope }: Input<typeof CHOICE_OPTIONS>,
   caller: Pick<Caller, "read">,
 ): Attestation[] {
@@ -63,7 +63,7 @@ export function chooseAttestations(
   );
 }
 
-function notedFor(git: GitRepository, head: string): Attestation[] {
+function notedFor(git: JudgedRepository, head: string): Attestation[] {
   const [commit] = git.commits(head);
   return notedAttestations(git, commit!).filter(({ receipt }) => receipt.subject.gitCommit === commit);
 }

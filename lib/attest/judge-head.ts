@@ -9,7 +9,7 @@ import { POLICY_PATH } from "../evidence/rules-directory.ts";
 import type { Base } from "./base-branch.ts";
 import { changeBetween } from "./change.ts";
 import { attestationsInComment } from "./comment.ts";
-import type { GitRepository } from "./git-repository.ts";
+import type { JudgedRepository } from "./judged-repository.ts";
 import { notedAttestations } from "./notes.ts";
 
 export interface HeadQuestion {
@@ -35,7 +35,7 @@ export interface HeadVerdict extends Verdict {
   base: Base;
 }
 
-export function judgeByRules(git: GitRepository, rules: Rules, question: HeadQuestion): HeadVerdict {
+export function judgeByRules(git: JudgedRepository, rules: Rules, question: HeadQuestion): HeadVerdict {
   const { base, head, comments = [], notes = [], presented = [], runOptions = "" } = question;
   const { repository } = rules;
   if ((question.repository ?? repository) !== repository)
@@ -90,7 +90,7 @@ export function dependsOnPaths({ exemptPaths, checks }: Policy): boolean {
 }
 
 /** Without the changed paths every command is required, which must not be blamed on the change. */
-function checkDeepEnough(git: GitRepository, { requirements }: Verdict): void {
+function checkDeepEnough(git: JudgedRepository, { requirements }: Verdict): void {
   if (!requirements.some(({ code }) => code === "command_missing")) return;
   if (git.run(["rev-parse", "--is-shallow-repository"]).trim() !== "true") return;
   throw new SkeinError("not_found", "this clone is too shallow to tell which commands the change requires", {

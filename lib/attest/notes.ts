@@ -1,12 +1,12 @@
 import type { Attestation } from "../evidence/attestation.ts";
 import { attestationsAmong } from "./attestation-text.ts";
-import type { GitRepository } from "./git-repository.ts";
+import type { JudgedRepository } from "./judged-repository.ts";
 
 export const NOTES_REF = "refs/notes/skein";
 
 /** What the commit's note holds, in each of these notes refs or commits. */
 export function notedAttestations(
-  git: GitRepository,
+  git: JudgedRepository,
   commit: string,
   notes: readonly string[] = [NOTES_REF],
 ): Attestation[] {

@@ -4,17 +4,17 @@ import type { BareRepository } from "../forge/bare-repository.ts";
 import type { Connection } from "../forge/connect.ts";
 import { HttpFetcher } from "../forge/git-http.ts";
 import type { Base } from "./base-branch.ts";
-import { GitRepository } from "./git-repository.ts";
+import { JudgedRepository } from "./judged-repository.ts";
 import type { Thread } from "./reconcile-threads.ts";
 
 export class ForgeObjects {
-  readonly git: GitRepository;
+  readonly git: JudgedRepository;
   readonly #repository: BareRepository;
   readonly #connection: Connection;
   readonly #fetcher: HttpFetcher;
 
   constructor(repository: BareRepository, connection: Connection) {
-    this.git = new GitRepository(repository.gitDirectory, repository.env);
+    this.git = new JudgedRepository(repository.gitDirectory, repository.env);
     this.#repository = repository;
     this.#connection = connection;
     this.#fetcher = new HttpFetcher(connection.remote);

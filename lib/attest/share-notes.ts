@@ -5,7 +5,7 @@ import { plainLine } from "../base/text.ts";
 import { MINUTE } from "../base/units.ts";
 import type { Attestation } from "../evidence/attestation.ts";
 import { attestationLines } from "./attestation-text.ts";
-import { GitRepository } from "./git-repository.ts";
+import type { JudgedRepository } from "./judged-repository.ts";
 import { NOTES_REF, notedAttestations } from "./notes.ts";
 
 const INCOMING_REF = `${NOTES_REF}-incoming`;
@@ -18,14 +18,17 @@ const NOBODY = {
 };
 
 /** `git notes` moves its ref without comparing, so two worktrees could lose each other's lines. */
-function withNotes<Result>(git: GitRepository, change: (writer: GitRepository) => Result): Promise<Result> {
-  const common = git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]).replace(/\n$/, "");
+function withNotes<Result>(
+  git: JudgedRepository,
+  change: (writer: JudgedRepository) => Result,
+): Promise<Result> {
+  const common = git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]);
   const hasIdentity = git.attempt(["var", "GIT_COMMITTER_IDENT"]).status === 0;
-  const writer = hasIdentity ? git : new GitRepository(git.directory, { ...git.env, ...NOBODY });
+  const writer = hasIdentity ? git : git.with({ env: NOBODY });
   return withLock(`${common}/skein-notes-lock`, { timeoutMs: 2 * MINUTE }, async () => change(writer));
 }
 
-export function addToNote(git: GitRepository, attestation: Attestation): Promise<void> {
+export function addToNote(git: JudgedRepository, attestation: Attestation): Promise<void> {
   const { gitCommit } = attestation.receipt.subject;
   return withNotes(git, (writer) => {
     if (notedAttestations(git, gitCommit).some(({ digest }) => digest === attestation.digest)) return;
@@ -37,7 +40,7 @@ export function addToNote(git: GitRepository, attestation: Attestation): Promise
 }
 
 /** Adds the remote's attestations to ours. False if it has none. */
-export function fetchNotes(git: GitRepository, remote: string): Promise<boolean> {
+export function fetchNotes(git: JudgedRepository, remote: string): Promise<boolean> {
   return withNotes(git, (writer) => {
     if (git.run(["ls-remote", "--end-of-options", remote, NOTES_REF]) === "") return false;
     const flags = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap="];
@@ -49,7 +52,7 @@ export function fetchNotes(git: GitRepository, remote: string): Promise<boolean>
 }
 
 /** Never forces: what others have pushed meanwhile is merged in first. */
-export async function pushNotes(git: GitRepository, remote: string): Promise<void> {
+export async function pushNotes(git: JudgedRepository, remote: string): Promise<void> {
   if (!git.read([NOTES_REF])[0])
     throw new SkeinError("not_found", "there is no attestation to push", {
       hint: "`skein attest run` makes one",

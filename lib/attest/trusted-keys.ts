@@ -8,7 +8,7 @@ import { validate } from "../operation/request.ts";
 import type { Checkout } from "../source/checkout.ts";
 import { hasPointer } from "../store/workspace-roots.ts";
 import { type Base, findBase } from "./base-branch.ts";
-import { GitRepository } from "./git-repository.ts";
+import { JudgedRepository } from "./judged-repository.ts";
 
 /**
  * Who may sign records and bundles: exactly the keys that are named, or else the base branch's issuers. Working files
@@ -23,7 +23,7 @@ export function trustedKeys(checkout: Checkout, named: readonly string[]): Trust
     if (!working) throw noKey(`there is no ${POLICY_PATH}`, ", or add it with `skein key trust`");
     return working;
   }
-  const git = new GitRepository(checkout.root, checkout.git.env);
+  const git = new JudgedRepository(checkout.root, checkout.git.env);
   const base = baseOf(git);
   const committed = issuersIn(git.read([`${base.commit}:${POLICY_PATH}`])[0]?.body);
   if (!committed)
@@ -34,7 +34,7 @@ export function trustedKeys(checkout: Checkout, named: readonly string[]): Trust
   return [...committed, ...(working ?? []).filter(({ revoked }) => revoked)];
 }
 
-function baseOf(git: GitRepository): Base {
+function baseOf(git: JudgedRepository): Base {
   try {
     return findBase(git, undefined);
   } catch (error) {

@@ -4,8 +4,8 @@ import { POLICY_PATH } from "../evidence/rules-directory.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { findBase } from "./base-branch.ts";
 import { rulesAt } from "./change.ts";
-import { GitRepository } from "./git-repository.ts";
 import { type HeadQuestion, type HeadVerdict, judgeByRules, runOptionsFor } from "./judge-head.ts";
+import { JudgedRepository } from "./judged-repository.ts";
 import { NOTES_REF } from "./notes.ts";
 
 /** Without `presented`, `comments` or `notes`, the commit's note is read. */
@@ -19,7 +19,7 @@ export async function verifyCommit(
   { cwd, env }: Pick<OperationContext, "cwd" | "env">,
   request: VerifyRequest = {},
 ): Promise<HeadVerdict> {
-  const git = new GitRepository(cwd, env);
+  const git = new JudgedRepository(cwd, env);
   const [head] = git.commits(request.head ?? "HEAD") as [string];
   const base = findBase(git, request.base);
   const rules = await rulesAt(git, base.commit);

@@ -1,6 +1,6 @@
 // The subcommands of `attest` that talk to a forge. Their work is loaded late, so that `verify` starts no slower.
 import { CHOICE_OPTIONS, chooseAttestations } from "../attest/choose.ts";
-import { GitRepository } from "../attest/git-repository.ts";
+import { JudgedRepository } from "../attest/judged-repository.ts";
 import { plainLine } from "../base/text.ts";
 import type { Connection } from "../forge/connect.ts";
 import { FORGE_FIELDS } from "../forge/fields.ts";
@@ -35,7 +35,7 @@ export const postCommand = command({
     const { options, cwd, env, caller, out } = context;
     const { postAttestations } = await import("../attest/post.ts");
     const { forge } = await connect(context);
-    const attestations = chooseAttestations(new GitRepository(cwd, env), options, caller);
+    const attestations = chooseAttestations(new JudgedRepository(cwd, env), options, caller);
     const posted = await postAttestations(forge, attestations, options.pr);
     const lines = posted.comments.map(
       ({ outcome, check, url }) => `${VERBS[outcome]} ${plainLine(check)}: ${url}`,

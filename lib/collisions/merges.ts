@@ -38,7 +38,11 @@ async function mergeInTurn(git: ScratchGit, pairs: readonly Pair[]): Promise<Mer
       });
     // Git stops at a pair that it cannot merge; the rest still get their turn.
     if (merges.length < pairs.length)
-      merges.push({ outcome: "error", conflicts: [], error: failure ?? "git merge-tree gave no result" });
+      merges.push({
+        outcome: "error",
+        conflicts: [],
+        error: failure?.message ?? "git merge-tree gave no result",
+      });
   }
   return merges;
 }

@@ -2,9 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { decodeName, encodeName } from "../../objects-format/name.ts";
 import type { Environment } from "../base/child-process.ts";
-import { SkeinError } from "../base/errors.ts";
-import { plainLine } from "../base/text.ts";
-import { type GitCheckout, type GitId, gitEnvironment } from "../source/git-checkout.ts";
+import { BY_DIRECTORY, Git, OWN_INDEX, startGit } from "../base/git.ts";
+import type { GitCheckout, GitId } from "../source/git-checkout.ts";
 
 export interface GitCall {
   input?: string;
@@ -14,8 +13,7 @@ export interface GitCall {
 
 export interface GitOutcome {
   stdout: string;
-  /** What Git said, if it failed. */
-  failure: string | undefined;
+  failure: Error | undefined;
 }
 
 const IDENTITY = {
@@ -28,47 +26,39 @@ const IDENTITY = {
 /** Git, reading the user's repository and writing only to a directory that is thrown away. */
 export class ScratchGit {
   readonly directory: string;
-  readonly #root: string;
-  readonly #env: Environment;
-  readonly #settings: string[];
+  readonly #git: Git;
 
   constructor({ root, env, commonDirectory }: GitCheckout) {
     this.directory = mkdtempSync(resolve(env.TMPDIR || "/tmp", "skein-collisions-"));
     mkdirSync(`${this.directory}/objects/info`, { recursive: true });
     writeFileSync(`${this.directory}/objects/info/alternates`, `${commonDirectory}/objects\n`);
-    this.#root = root;
-    this.#env = { ...gitEnvironment(env), GIT_OBJECT_DIRECTORY: `${this.directory}/objects` };
-    this.#settings = [
-      // Each of these would write into the repository.
-      "core.hooksPath=/dev/null",
-      "core.splitIndex=false",
-      "core.fsmonitor=false",
+    const variables = { ...BY_DIRECTORY, GIT_OBJECT_DIRECTORY: `${this.directory}/objects` };
+    const settings = [
+      ...OWN_INDEX,
       "maintenance.auto=false",
       `lfs.storage=${this.directory}/lfs`,
       // Nothing here is kept.
       "core.looseCompression=0",
       "core.safecrlf=false",
-    ].flatMap((setting) => ["-c", setting]);
+    ];
+    this.#git = new Git(root, env, variables).with({ settings });
   }
 
-  attempt(args: readonly string[], { input = "", cwd = this.#root, env }: GitCall = {}): Promise<GitOutcome> {
-    const { execFile } = process.getBuiltinModule("node:child_process");
-    const options = { cwd, env: { ...this.#env, ...env }, encoding: "buffer", maxBuffer: 2 ** 29 } as const;
-    return new Promise((settle) => {
-      const child = execFile("git", [...this.#settings, ...args], options, (error, stdout, stderr) =>
-        settle({
-          stdout: decodeName(stdout),
-          failure: error ? plainLine(stderr.toString() || error.message, 400) : undefined,
-        }),
-      );
-      // If Git stops reading, its exit status says why.
-      child.stdin!.on("error", () => {}).end(encodeName(input));
-    });
+  async attempt(args: readonly string[], { input = "", cwd, env }: GitCall = {}): Promise<GitOutcome> {
+    const { child, finished } = startGit(this.#git.with({ root: cwd, env }), args);
+    const chunks: Buffer[] = [];
+    child.stdout.on("data", (chunk) => chunks.push(chunk));
+    child.stdin.end(encodeName(input));
+    const failure = await finished().then(
+      () => undefined,
+      (error: Error) => error,
+    );
+    return { stdout: decodeName(Buffer.concat(chunks)), failure };
   }
 
   async run(args: readonly string[], call?: GitCall): Promise<string> {
     const { stdout, failure } = await this.attempt(args, call);
-    if (failure !== undefined) throw new SkeinError("git", `git ${args[0]} failed: ${failure}`);
+    if (failure) throw failure;
     return stdout;
   }
 

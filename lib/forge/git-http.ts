@@ -82,7 +82,7 @@ export class HttpFetcher {
     };
     try {
       if (have) {
-        const object = repository.run(["cat-file", "commit", have]);
+        const object = repository.bytes(["cat-file", "commit", have]);
         await git.writeObject({ fs, gitdir, type: "commit", format: "content", object });
       }
       await git.fetch({

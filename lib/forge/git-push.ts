@@ -63,16 +63,15 @@ export async function pushOverHttp(
 
 /** isomorphic-git reads whole packs into memory, so it is given one with just the trees and the new files. */
 function exportCommit(repository: BareRepository, commit: GitId, gitdir: string): void {
-  const list = (...args: string[]): string =>
-    repository.run(["rev-list", "--objects", "--no-object-names", "--no-walk", ...args, "--"]).toString();
-  const newest = repository
-    .text(["rev-parse", `${commit}^@`])
-    .split("\n")
-    .at(-1);
-  const objects =
-    list("--filter=blob:none", commit, `${commit}^@`) + list(`${commit}^{tree}`, `^${newest}^{tree}`);
+  const list = (...args: string[]): string[] =>
+    repository.lines(["rev-list", "--objects", "--no-object-names", "--no-walk", ...args, "--"]);
+  const newest = repository.lines(["rev-parse", `${commit}^@`]).at(-1);
+  const objects = [
+    ...list("--filter=blob:none", commit, `${commit}^@`),
+    ...list(`${commit}^{tree}`, `^${newest}^{tree}`),
+  ];
   fs.mkdirSync(`${gitdir}/objects/pack`, { recursive: true });
-  repository.run(["pack-objects", "--quiet", "--window=0", `${gitdir}/objects/pack/pack`], objects);
+  repository.lines(["pack-objects", "--quiet", "--window=0", `${gitdir}/objects/pack/pack`], objects);
   // It walks no further than a shallow commit, and leaves out what this ref's commit holds.
   fs.writeFileSync(`${gitdir}/shallow`, `${commit}\n`);
   fs.mkdirSync(`${gitdir}/refs/remotes/origin`, { recursive: true });

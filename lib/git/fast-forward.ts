@@ -3,6 +3,7 @@ import { encodeName } from "../../objects-format/name.ts";
 import { Mode } from "../../objects-format/tree.ts";
 import { isKind, SkeinError } from "../base/errors.ts";
 import { lstatIfPresent, readIfPresent, removeIfPresent, unlessMissing } from "../base/files.ts";
+import { startGit } from "../base/git.ts";
 import { ancestorsOf } from "../base/paths.ts";
 import { displayPath, plainLine } from "../base/text.ts";
 import type { GitId } from "../source/git-checkout.ts";
@@ -72,7 +73,7 @@ export async function moveBranch(store: LocalStore, git: GitRepository, move: Br
   await whileBranchIsLocked(worktrees[0] ?? git, move, async () => {
     for (const { worktree, steps } of plans) {
       for (const [args, input = ""] of steps) {
-        const { child, finished } = worktree.start(args, { outlivesCaller: true });
+        const { child, finished } = startGit(worktree, args, { outlivesCaller: true });
         child.stdout.resume();
         child.stdin.end(encodeName(input));
         await finished();
@@ -88,7 +89,9 @@ async function whileBranchIsLocked(
   action: () => Promise<void>,
 ): Promise<void> {
   const ref = `refs/heads/${branch}`;
-  const { child, finished } = git.start(["update-ref", "-m", reason, "--stdin"], { outlivesCaller: true });
+  const { child, finished } = startGit(git, ["update-ref", "-m", reason, "--stdin"], {
+    outlivesCaller: true,
+  });
   const isPrepared = new Promise<boolean>((settle) => {
     let said = "";
     child.stdout.on("close", () => settle(false));

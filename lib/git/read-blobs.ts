@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ObjectId } from "../../objects-format/object.ts";
 import { SkeinError } from "../base/errors.ts";
+import { startGit } from "../base/git.ts";
 import type { GitId } from "../source/git-checkout.ts";
 import { type ObjectWriter, STREAMING_BYTES } from "../store/objects/object-store.ts";
 import type { GitRepository } from "./repository.ts";
@@ -13,7 +14,7 @@ export async function storeGitBlobs(
 ): Promise<Map<GitId, ObjectId>> {
   const stored = new Map<GitId, ObjectId>();
   if (ids.size === 0) return stored;
-  const { child, finished } = git.start(["cat-file", "--batch", "--buffer"]);
+  const { child, finished } = startGit(git, ["cat-file", "--batch", "--buffer"]);
   child.stdin.end(`${[...ids].join("\n")}\n`);
   const chunks: AsyncIterator<Buffer> = child.stdout[Symbol.asyncIterator]();
   let unread: Buffer = Buffer.alloc(0);

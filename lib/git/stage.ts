@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { decodeName } from "../../objects-format/name.ts";
 import { SkeinError } from "../base/errors.ts";
 import { lstatIfPresent, osPath, unlessMissing } from "../base/files.ts";
+import { OWN_INDEX, withHiddenSettings } from "../base/git.ts";
 import { ancestorsOf, isGitattributesName, isReservedName, joinPath } from "../base/paths.ts";
 import { displayPath } from "../base/text.ts";
 import { type GitRepository, isTrue, nulEnded } from "./repository.ts";
@@ -19,10 +20,7 @@ export interface Conversion {
 const ATTRIBUTES = ["filter", "ident", "working-tree-encoding", "eol", "text", "crlf"];
 
 const SETTINGS = [
-  // Each of these would reach the user's repository or files.
-  "core.hooksPath=/dev/null",
-  "core.splitIndex=false",
-  "core.fsmonitor=false",
+  ...OWN_INDEX,
   "core.untrackedCache=false",
   // These describe the user's checkout, and not this one.
   "core.bare=false",
@@ -39,7 +37,7 @@ export class Stage {
   readonly hasSymlinks: boolean;
   readonly #directory: string;
   readonly #checkout: string | undefined;
-  readonly #settings: Map<string, string>;
+  readonly #settings: ReadonlyMap<string, string>;
 
   constructor(repository: GitRepository, directory: string) {
     const root = `${directory}/files`;
@@ -93,14 +91,10 @@ export class Stage {
     }
     if (required.size === 0) return this.git;
     this.#lendCheckout([...conversions.keys()]);
-    // Unlike -c, these variables take a name that holds "=".
-    const first = Number(this.git.env.GIT_CONFIG_COUNT ?? 0);
-    const variables = [...required].flatMap((filter, at) => [
-      [`GIT_CONFIG_KEY_${first + at}`, `filter.${filter}.required`],
-      [`GIT_CONFIG_VALUE_${first + at}`, "true"],
-    ]);
-    const env = { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: String(first + required.size) };
-    return this.git.with({ env });
+    return withHiddenSettings(
+      this.git,
+      Array.from(required, (filter) => [`filter.${filter}.required`, "true"]),
+    );
   }
 
   remove(): void {

@@ -57,7 +57,7 @@ export class GitIndex implements TrackedFiles {
   }
 
   #firstFrom(path: string): string {
-    this.#lines ??= this.#git.run(["ls-files", "--stage", "-z"]);
+    this.#lines ??= this.#git.bytes(["ls-files", "--stage", "-z"]);
     const [lines, wanted] = [this.#lines, encodeName(path)];
     let low = 0;
     for (let high = lines.length; low < high; ) {

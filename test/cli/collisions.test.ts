@@ -189,7 +189,7 @@ test("what cannot be compared is named, and the rest still is", (sandbox) => {
     ["conflict", "error", "error"],
   );
   assert.match(warnings.join(), /large untracked files .* huge$/);
-  assert.match(repo.ok("collisions"), /^unknown +broken +one +fatal/m);
+  assert.match(repo.ok("collisions"), /^unknown +broken +one +git merge-tree failed: fatal/m);
 });
 
 test("bad input and too many branches get an error that names the cause", (sandbox) => {

@@ -12,7 +12,6 @@ import {
   type Attachment,
   attachments,
   branchOfCheckout,
-  isAncestor,
   NAME_FIELD,
   pairOf,
   update,
@@ -63,13 +62,11 @@ export const gitAttach = operation({
         const [targetTip, tip] = [tips.get(target), tips.get(branch)];
         if (!targetTip) throw noBranch(input.remote, target);
         await remote.fetch(targetTip);
-        if (tip && !(worktree && isAncestor(remote.git, tip, "HEAD")))
+        if (tip && !(worktree && remote.git.isAncestor(tip, "HEAD")))
           throw new SkeinError("conflict", `the remote has a branch ${quoted(branch)} already`, {
             hint: "choose another name or --branch; to add to that one, check it out and attach with --worktree",
           });
-        const start = worktree
-          ? remote.git.attempt(["merge-base", "HEAD", targetTip]).stdout.toString().trim()
-          : targetTip;
+        const start = worktree ? remote.git.ask(["merge-base", "HEAD", targetTip]) : targetTip;
         if (!start)
           throw new SkeinError("refused", `the checkout has no commit in common with ${quoted(target)}`);
 

@@ -144,7 +144,7 @@ export async function filterOwn(
 
 /** `HEAD` if it is on none. */
 export function branchOfCheckout(git: OperationContext["checkout"]["git"]): string | undefined {
-  return git && (git.attempt(["symbolic-ref", "--quiet", "HEAD"]).stdout.toString().trim() || "HEAD");
+  return git && (git.ask(["symbolic-ref", "--quiet", "HEAD"]) ?? "HEAD");
 }
 
 /** Reads a commit's files, only as far as they differ from `parent`'s. The caller keeps the revision alive. */
@@ -163,10 +163,4 @@ export async function pairOf(
     commit,
     revision: new Link(await store.objects.write((writer) => writeRevision(writer, tree, parents))),
   };
-}
-
-export function isAncestor(git: GitRepository, ancestor: GitId, descendant: GitId): boolean {
-  return (
-    ancestor === descendant || git.attempt(["merge-base", "--is-ancestor", ancestor, descendant]).status === 0
-  );
 }

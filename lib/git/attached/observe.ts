@@ -4,7 +4,7 @@ import { quoted } from "../../base/text.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import type { GitId } from "../../source/git-checkout.ts";
 import { foldRefName } from "../../store/ref-names.ts";
-import { type Attachment, isAncestor, pairOf, update } from "./attachment.ts";
+import { type Attachment, pairOf, update } from "./attachment.ts";
 import { worktreeHead } from "./files.ts";
 import type { Remote } from "./remote.ts";
 
@@ -27,7 +27,7 @@ export async function observe(
   const [base, tip] = [tips.get(target), tips.get(branch)];
   if (!base) throw noBranch(attachment.remote, target);
   await remote.fetch(base, tip);
-  if (push && tip && isAncestor(remote.git, push.commit, tip))
+  if (push && tip && remote.git.isAncestor(push.commit, tip))
     await update(context, attachment, "publish", {
       tip: { commit: push.commit, revision: push.revision },
       push: undefined,
@@ -55,7 +55,7 @@ export function checkSettled(attachment: Attachment, remote: Remote, seen: Seen)
   if (push?.isUncertain)
     throw uncertain(name, `${push.commit.slice(0, 12)} was pushed, and has not been seen to arrive`);
   if (tip && !seen.tip) throw ended(name, `the remote's branch ${quoted(branch)} has been deleted`);
-  if (!isAncestor(remote.git, base.commit, seen.base))
+  if (!remote.git.isAncestor(base.commit, seen.base))
     throw ended(
       name,
       `${quoted(target)} has been rewritten, and no longer holds ${base.commit.slice(0, 12)}`,
@@ -82,15 +82,15 @@ export async function followWorktree(
   seen: Seen,
 ): Promise<void> {
   const head = await worktreeHead(context, attachment);
-  const met = git.attempt(["merge-base", head, seen.base]).stdout.toString().trim();
-  if (!met || !isAncestor(git, attachment.base.commit, met)) {
+  const met = git.ask(["merge-base", head, seen.base]);
+  if (!met || !git.isAncestor(attachment.base.commit, met)) {
     const lost = `${attachment.base.commit.slice(0, 12)} of ${quoted(attachment.target)}`;
     throw new SkeinError("conflict", `the checkout no longer holds the commit ${lost}`, {
       hint: "merge that branch, or rebase onto it, with Git",
     });
   }
   const base = await pairOf(context.store, git, met, attachment.base);
-  const isPulled = seen.tip && seen.tip !== attachment.tip?.commit && isAncestor(git, seen.tip, head);
+  const isPulled = seen.tip && seen.tip !== attachment.tip?.commit && git.isAncestor(seen.tip, head);
   const tip = isPulled ? await pairOf(context.store, git, seen.tip!, base) : attachment.tip;
   if (isPulled || met !== attachment.base.commit) await update(context, attachment, "refresh", { base, tip });
 }

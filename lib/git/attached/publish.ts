@@ -8,7 +8,7 @@ import type { Skipped } from "../../source/skipped.ts";
 import type { ChangeSummary } from "../../timeline/changes.ts";
 import { writeGitCommit } from "../commits.ts";
 import { treeToGit } from "../convert.ts";
-import { type Attachment, isAncestor, NAME_FIELD, type Pair, update, withAttachment } from "./attachment.ts";
+import { type Attachment, NAME_FIELD, type Pair, update, withAttachment } from "./attachment.ts";
 import { checkHoldsParents, type Files, peekFiles, takeFiles, withMergeNoted } from "./files.ts";
 import { checkNotProtected, checkSettled, followWorktree, observe, uncertain } from "./observe.ts";
 import { checkOpen, findRequest, openRequest } from "./pull-request.ts";
@@ -113,7 +113,7 @@ async function convert(
   { git }: Remote,
   files: Files,
 ): Promise<Candidate | undefined> {
-  const isBaseNew = !tip || !isAncestor(git, base.commit, tip.commit);
+  const isBaseNew = !tip || !git.isAncestor(base.commit, tip.commit);
   // What is unchanged since this one keeps its blobs, whatever a filter would make of it today.
   const known = isBaseNew ? base : tip;
   const tree = await treeOf(store.objects, files.revision.id);
@@ -123,12 +123,7 @@ async function convert(
   const { gitTree, filtered } = await treeToGit(store, git, tree, pair);
   if (!isMerge && gitTree === git.resolve(known.commit, "tree")) return undefined;
   const parents = isMerge ? [tip.commit, base.commit] : [known.commit];
-  const merged =
-    isMerge &&
-    git
-      .attempt(["merge-tree", "--write-tree", ...parents])
-      .stdout.toString()
-      .trim();
+  const merged = isMerge && git.ask(["merge-tree", "--write-tree", ...parents]);
   return {
     gitTree,
     parents,

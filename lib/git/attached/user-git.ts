@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { type ErrorKind, SkeinError } from "../../base/errors.ts";
+import { withHiddenSettings } from "../../base/git.ts";
 import { plainLine } from "../../base/text.ts";
 import { type LeasedPush, leaseLost } from "../../forge/git-push.ts";
 import type { GitId } from "../../source/git-checkout.ts";
@@ -37,17 +38,12 @@ export class UserGit implements RemoteLink {
   constructor(git: GitRepository, remote: string, url: string, objects: string) {
     const settings = git.settings();
     const copied = COPIED_SETTINGS.map((name) => [name, settings.get(`remote.${remote}.${name}`)]);
-    // In variables, since the address may hold a password.
-    const first = Number(git.env.GIT_CONFIG_COUNT ?? 0);
     const entries = [["url", url], ["pushurl", url], ...copied].filter(([, value]) => value);
-    const variables = entries.flatMap(([name, value], at) => [
-      [`GIT_CONFIG_KEY_${first + at}`, `remote.${ALIAS}.${name}`],
-      [`GIT_CONFIG_VALUE_${first + at}`, value],
-    ]);
-    const count = String(first + entries.length);
-    this.#git = git.with({
-      env: { ...Object.fromEntries(variables), GIT_CONFIG_COUNT: count, LANGUAGE: "en" },
-    });
+    // The address may hold a password.
+    this.#git = withHiddenSettings(
+      git.with({ env: { LANGUAGE: "en" } }),
+      entries.map(([name, value]) => [`remote.${ALIAS}.${name}`, value!]),
+    );
     this.#remote = remote;
     this.#url = url;
     this.#objects = objects;

@@ -1,17 +1,17 @@
 import { mkdirSync } from "node:fs";
-import { type Environment, runProgram } from "../../base/child-process.ts";
+import type { Environment } from "../../base/child-process.ts";
 import { isKind, SkeinError } from "../../base/errors.ts";
 import { listIfPresent } from "../../base/files.ts";
+import { BY_DIRECTORY, Git } from "../../base/git.ts";
 import { quoted } from "../../base/text.ts";
 import { type OperationContext, operation } from "../../operation/operation.ts";
 import { resolveLinks } from "../../source/checkout.ts";
-import { gitEnvironment } from "../../source/git-checkout.ts";
 import { resolveCommit } from "../../source/revisions.ts";
 import { findRef, type Ref } from "../../store/refs.ts";
 import { checkBranchName } from "../branch.ts";
 import type { GitAuthor } from "../commits.ts";
 import { moveBranch } from "../fast-forward.ts";
-import { type GitHash, GitRepository, gitFailure, ID_DIGITS } from "../repository.ts";
+import { type GitHash, GitRepository, ID_DIGITS } from "../repository.ts";
 import { checkNotStore, listImports } from "./imports.ts";
 import { exportNatives, lineageOf } from "./native.ts";
 import { TAGS, tagsWithin } from "./tags.ts";
@@ -145,8 +145,7 @@ function openDestination(
       `--initial-branch=${branch}`,
       `--object-format=${hash ?? usualHash()}`,
     ];
-    const { status, stderr } = runProgram("git", args, { cwd: directory, env: gitEnvironment(env) });
-    if (status !== 0) throw gitFailure(args, stderr);
+    new Git(directory, env, BY_DIRECTORY).run(args);
   }
   const git = GitRepository.open(directory, env);
   if (directory !== git.root && directory !== git.gitDirectory)

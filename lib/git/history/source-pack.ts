@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import { FormatError } from "../../../objects-format/format-error.ts";
 import type { ObjectType } from "../../../objects-format/object.ts";
-import { runProgram } from "../../base/child-process.ts";
 import { SkeinError } from "../../base/errors.ts";
 import type { GitId } from "../../source/git-checkout.ts";
 import { PackFile } from "../../store/objects/pack-file.ts";
-import { type GitRepository, gitFailure, ID_DIGITS } from "../repository.ts";
+import { type GitRepository, ID_DIGITS } from "../repository.ts";
 
 /** Each takes some hundred bytes of memory. */
 const MOST_OBJECTS = 4_000_000;
@@ -36,14 +35,8 @@ export class SourcePack {
         },
       );
     }
-    const { root: cwd, env, hash } = git;
-    const args = ["show-index", `--object-format=${hash}`];
-    const { status, stdout, stderr } = runProgram("git", args, {
-      cwd,
-      env,
-      input: readFileSync(`${stem}.idx`),
-    });
-    if (status !== 0) throw gitFailure(args, stderr);
+    const { hash } = git;
+    const stdout = git.bytes(["show-index", `--object-format=${hash}`], readFileSync(`${stem}.idx`));
 
     const idsByOffset = new Map<number, GitId>();
     for (let at = 0; at < stdout.length; at = stdout.indexOf(0x0a, at) + 1) {

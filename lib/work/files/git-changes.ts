@@ -1,11 +1,8 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { decodeName, encodeName } from "../../../objects-format/name.ts";
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { Mode } from "../../../objects-format/tree.ts";
-import { runProgram } from "../../base/child-process.ts";
-import { SkeinError } from "../../base/errors.ts";
-import { plainLine } from "../../base/text.ts";
-import { type GitCheckout, type GitId, gitEnvironment } from "../../source/git-checkout.ts";
+import { OWN_INDEX } from "../../base/git.ts";
+import type { GitCheckout, GitId } from "../../source/git-checkout.ts";
 import type { FileChange } from "../../source/tree-diff.ts";
 import { entryAt } from "../../source/trees.ts";
 import { type FileVersion, sameVersion, storeFileIfPresent } from "../../source/working-file.ts";
@@ -13,12 +10,6 @@ import type { ObjectWriter } from "../../store/objects/object-store.ts";
 import type { LocalStore } from "../../store/store.ts";
 
 const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ (\w)\0([^\0]+)\0/g;
-const OWN_INDEX = [
-  "core.splitIndex=false",
-  "core.sparseCheckout=false",
-  "core.fsmonitor=false",
-  "core.hooksPath=/dev/null",
-];
 
 /** How a snapshot of a Git worktree differs from a commit. Both sides are working bytes, as after Git's filters. */
 export async function changesSinceCommit(
@@ -30,15 +21,17 @@ export async function changesSinceCommit(
   isSkipped: (path: string) => boolean,
 ): Promise<FileChange[]> {
   const base = baseOf(git, origin);
-  const listed = decodeName(
-    git.run(["ls-files", "-z", "--others", "--exclude-standard", ...(base ? [] : ["--cached"])]),
-  );
-  const paths = new Set(listed.split("\0").filter((path) => path !== "" && !path.endsWith("/")));
+  const listed = git.fields([
+    "ls-files",
+    "-z",
+    "--others",
+    "--exclude-standard",
+    ...(base ? [] : ["--cached"]),
+  ]);
+  const paths = new Set(listed.filter((path) => !path.endsWith("/")));
   const deleted = new Set<string>();
   const committed = new Map<string, string>();
-  const raw = base
-    ? decodeName(git.run(["diff-index", "-z", "--no-renames", "--ignore-submodules", base, "--"]))
-    : "";
+  const raw = base ? git.run(["diff-index", "-z", "--no-renames", "--ignore-submodules", base, "--"]) : "";
   for (const [, mode, blob, status, path] of raw.matchAll(RAW_CHANGE)) {
     if (isSkipped(path!)) continue;
     paths.add(path!);
@@ -61,8 +54,7 @@ export async function changesSinceCommit(
 function baseOf(git: GitCheckout, origin: GitId | undefined): GitId | undefined {
   const head = git.head();
   if (!origin || !head || origin === head) return origin && head;
-  const { status, stdout } = git.attempt(["merge-base", origin, head]);
-  return status === 0 ? stdout.toString().trim() : head;
+  return git.ask(["merge-base", origin, head]) ?? head;
 }
 
 /** Has Git write out index entries, through an index of their own, and stores the files. */
@@ -77,19 +69,11 @@ async function checkedOut(
   return store.scratch.use(async (newPath) => {
     const directory = newPath();
     mkdirSync(directory);
-    const env = { ...gitEnvironment(git.env), GIT_INDEX_FILE: `${directory}/index` };
-    const run = (args: string[], input?: Uint8Array): void => {
-      const { status, stderr } = runProgram("git", [...OWN_INDEX.flatMap((each) => ["-c", each]), ...args], {
-        cwd: git.root,
-        env,
-        input,
-      });
-      if (status !== 0)
-        throw new SkeinError("git", `git ${args[0]} failed in ${git.root}: ${plainLine(stderr, 400)}`);
-    };
+    const settings = [...OWN_INDEX, "core.sparseCheckout=false"];
+    const staged = git.with({ env: { GIT_INDEX_FILE: `${directory}/index` }, settings });
     try {
-      run(["update-index", "-z", "--index-info"], encodeName([...entries.values()].join("")));
-      run(["checkout-index", "--all", `--prefix=${directory}/files/`]);
+      staged.run(["update-index", "-z", "--index-info"], [...entries.values()].join(""));
+      staged.run(["checkout-index", "--all", `--prefix=${directory}/files/`]);
       for (const path of entries.keys())
         versions.set(path, await storeFileIfPresent(writer, `${directory}/files/${path}`));
       return versions;

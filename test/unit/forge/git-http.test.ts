@@ -30,7 +30,7 @@ test("fetches HEAD, a tag and an id with their history, and leaves nothing behin
   const head = source.git("rev-parse", "HEAD");
   await withFetched(remote, "HEAD", async (repository, found) => {
     assert.equal(found, { id: head, ref: "refs/heads/main" });
-    assert.is(repository.text(["show", `${head}~:a.txt`]), "one");
+    assert.is(repository.run(["show", `${head}~:a.txt`]), "one");
   });
   assert.equal(await fetched(remote, "v1"), { id: source.git("rev-parse", "v1"), ref: "refs/tags/v1" });
   assert.is((await fetched(remote, head)).id, head);
