@@ -3,7 +3,14 @@ import { commandGroup } from "../lib/cli/command.ts";
 import { approveCommand } from "../lib/cli/landing/approve.ts";
 import { landCommand } from "../lib/cli/landing/land.ts";
 import { operationCommand } from "../lib/cli/operation-command.ts";
-import { printChange, printNext, printRevised, printStanding, warnLeftOut } from "../lib/cli/print/change.ts";
+import {
+  noteUntaken,
+  printChange,
+  printNext,
+  printRevised,
+  printStanding,
+  warnLeftOut,
+} from "../lib/cli/print/change.ts";
 import { printChanges } from "../lib/cli/print/changes.ts";
 import { printCreated, printWhy } from "../lib/cli/print/target.ts";
 import { whileRunning } from "../lib/cli/running.ts";
@@ -38,10 +45,12 @@ export default commandGroup({
           refreshAndCheck(context, context.options.change, context.options.again, listeners),
         ),
       print(checked, out) {
-        const { change, version, files, runs, isHere } = checked;
-        warnLeftOut(out, checked.skipped);
-        if (!isHere)
-          out.note(`note: change ${change} is worked on elsewhere, so the files here were not taken`);
+        const { change, version, files, runs } = checked;
+        noteUntaken(out, checked);
+        if (runs.some(({ reason }) => reason === "missing_program"))
+          out.note(
+            "hint: install it, or have a person name another command with `skein policy set -- COMMAND`",
+          );
         for (const { check, output } of runs.filter(
           ({ isReused, outcome }) => isReused && outcome !== "passed",
         )) {

@@ -5,7 +5,7 @@ import { loadKey } from "../evidence/keys.ts";
 import { type ApprovalMethod, type ApprovalRule, findKey } from "../evidence/policy.ts";
 import type { PublicKey } from "../evidence/receipt.ts";
 import { KEY_OPTION, verifyBytes } from "../evidence/signatures.ts";
-import { type ActorId, isPerson } from "../operation/actor.ts";
+import { type ActorId, isPerson, PERSON } from "../operation/actor.ts";
 import type { Fields } from "../operation/fields.ts";
 import type { SharedContext } from "../operation/shared.ts";
 
@@ -40,11 +40,16 @@ export function signStatement(place: KeyPlace, named: string, statement: Uint8Ar
 }
 
 /** What a call shows. Only a face can vouch for a terminal, so no input can claim one. */
-export function consentOf({ actor, isConfirmed }: SharedContext, { publicKey, signature }: Signed): Consent {
+export function consentOf(
+  { actor, isConfirmed, grant }: SharedContext,
+  { publicKey, signature }: Signed,
+): Consent {
   if ((publicKey === undefined) !== (signature === undefined))
     throw new SkeinError("usage", "a signature and its public key go together");
-  if (signature !== undefined) return { approver: actor, method: "key", key: publicKey, signature };
-  return { approver: actor, method: isConfirmed ? "terminal" : "asserted" };
+  // Only a hub knows one person from another: on one machine a session's name is anyone's to choose.
+  const approver = !grant && isPerson(actor) ? PERSON : actor;
+  if (signature !== undefined) return { approver, method: "key", key: publicKey, signature };
+  return { approver, method: isConfirmed ? "terminal" : "asserted" };
 }
 
 /** Why the rule does not take this consent, if it does not. */

@@ -13,6 +13,7 @@ import { entryRecords } from "../timeline/entries.ts";
 import { withAllCheckoutLocks } from "./checkouts.ts";
 import { eraseUnused } from "./gc.ts";
 import { findHolders, type Holder } from "./holders.ts";
+import { purgeChanges } from "./purge-changes.ts";
 import { type PurgedTimeline, purgeTimeline, type Renamed } from "./purge-timeline.ts";
 import { purgeWork } from "./purge-work.ts";
 
@@ -54,6 +55,7 @@ export async function purge(
           ? await purgeTimeline(store, paths)
           : { blobs: new Set<ObjectId>(), entries: [], revisions: [] };
       for (const id of paths.length > 0 ? await purgeWork(store, paths) : []) purged.blobs.add(id);
+      if (paths.length > 0) await purgeChanges(store, paths);
       dropStatCaches(store.directory);
       // Holds link to files' contents and sessions quote prompts, in pages old and new.
       await withStateLock(store, () => Table.erase(`${store.directory}/live`));

@@ -2,6 +2,7 @@ import type { ObjectId } from "../../objects-format/object.ts";
 import { SkeinError } from "../base/errors.ts";
 import { operation } from "../operation/operation.ts";
 import { baseTreeOf } from "../source/base-files.ts";
+import { CommitGraph } from "../source/commit-graph.ts";
 import { writeRevision } from "../source/revisions.ts";
 import type { Skipped } from "../source/skipped.ts";
 import { diffTrees } from "../source/tree-diff.ts";
@@ -66,7 +67,7 @@ export const checkpoint = operation({
       checkGeneration(workspace, generation);
       await checkNotMerging(store, workspace);
       const followed = { ...workspace, branch: branch ?? workspace.branch };
-      return checkpointWorkspace(context, followed, message, once);
+      return checkpointWorkspace(context, followed, { message, once });
     });
   },
 });
@@ -83,12 +84,18 @@ function forgotten(): SkeinError {
   return new SkeinError("stale", "the result of that operation id has just expired");
 }
 
+interface CheckpointOptions {
+  message?: string | undefined;
+  once?: OperationId | undefined;
+  /** The new revision takes the base's place in history, and does not follow it. */
+  isAmending?: boolean;
+}
+
 /** It changes no file, and moves the base and the branch in one transaction, so a kill leaves all of it or none. */
-async function checkpointWorkspace(
+export async function checkpointWorkspace(
   { store, checkout, actor }: WorkspaceContext,
   workspace: Workspace,
-  message: string | undefined,
-  once: OperationId | undefined,
+  { message, once, isAmending }: CheckpointOptions,
 ): Promise<Checkpoint> {
   const { objects } = store;
   const { base, branch } = workspace;
@@ -97,7 +104,9 @@ async function checkpointWorkspace(
   await checkReadable(objects, baseTree, captured.skipped);
   const changes = (await diffTrees(objects, baseTree, tree)).map(summarize);
   const created = !base || changes.length > 0;
-  const parents = created && base ? [base.id] : [];
+  const followed = created && base ? [base.id] : [];
+  const parents =
+    created && base && isAmending ? (await new CommitGraph(objects).node(base.id)).parents : followed;
   const revision = created ? await objects.write((writer) => writeRevision(writer, tree, parents)) : base.id;
   const update = await advanceBranch(store, branch, revision);
   const next = { ...workspace, base: linkTo(revision), generation: workspace.generation + Number(created) };

@@ -6,9 +6,12 @@ import { checkChange } from "../../lib/landing/change/check.ts";
 import { checkpointChange } from "../../lib/landing/change/checkpoint.ts";
 import { landChange } from "../../lib/landing/change/land.ts";
 import { showChange } from "../../lib/landing/change/show.ts";
+import { startChange } from "../../lib/landing/change/start.ts";
 import { advancePolicy } from "../../lib/landing/policy/policy-operations.ts";
 import { setPolicy } from "../../lib/landing/policy/set-policy.ts";
+import { moves } from "../../lib/landing/target/targets.ts";
 import { verifyTarget } from "../../lib/landing/target/verify.ts";
+import { openStore } from "../../lib/store/store.ts";
 import {
   act,
   checkAndApprove,
@@ -17,12 +20,12 @@ import {
   hasTerminal,
   onTerminal,
   outcome,
-  PROJECT_FILES,
+  plainProject,
+  project,
   ready,
 } from "../support/landing.ts";
 import { withMcp } from "../support/mcp.ts";
 import { sandboxSuite } from "../support/suite.ts";
-import { homeWorkspace } from "../support/workspaces.ts";
 
 const test = sandboxSuite("landing consent");
 const CONFIRMED = { isConfirmed: true };
@@ -33,7 +36,7 @@ test.needing(
   hasTerminal,
   "only a person's yes on a terminal approves, and only what it showed",
   async (sandbox) => {
-    const work = await draft(sandbox.repository(PROJECT_FILES), "one", { new: "\x1b[2Jshown\n" });
+    const work = await draft(await project(sandbox), "one", { new: "\x1b[2Jshown\n" });
     const { inspection } = await act(work, checkChange);
     const request = (input) =>
       outcome(work, "change", "approve", "--request", "-", { input: JSON.stringify(input) });
@@ -56,7 +59,7 @@ test.needing(
 );
 
 test("MCP offers an agent four tools, behind a flag, and none approves or lands", async (sandbox) => {
-  const repo = sandbox.repository(PROJECT_FILES);
+  const repo = await project(sandbox);
   await withMcp(repo, { args: ["--changes"] }, async (call, client) => {
     const names = (await client.listTools()).tools.map(({ name }) => name);
     assert.equal(names.filter((name) => /change|approve|land|policy/.test(name)).length, 4);
@@ -71,7 +74,7 @@ test("MCP offers an agent four tools, behind a flag, and none approves or lands"
 });
 
 test("a key approves if the policy names it, and a revoked approval cannot be replayed", async (sandbox) => {
-  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const home = await plainProject(sandbox);
   const work = await draft(home, "one", { new: "1" });
   await act(work, checkChange);
   const own = home.json("key", "generate").public_key;
@@ -107,7 +110,7 @@ test.needing(
   hasTerminal,
   "a target with no known test takes nothing until a person names one",
   async (sandbox) => {
-    const repo = sandbox.repository({ text: "" });
+    const repo = await project(sandbox, { text: "" });
     const work = await draft(repo, "one", { Makefile: "test:\n" });
     assert.match(outcome(work, "change", "check"), /^3 pending: nothing says how to check/);
     await act(
@@ -131,7 +134,7 @@ test("a change cannot set its own rules, and an agent cannot set any", async (sa
       commands: [{ id: "unit", run: ["sh", "-c", script] }],
     }),
   });
-  const repo = sandbox.repository(rules("test ! -e broken"));
+  const repo = await project(sandbox, rules("test ! -e broken"));
   const work = await draft(repo, "one", { ...rules("true"), broken: "" });
   const { verdict } = await act(work, checkChange);
   assert.equal(
@@ -152,8 +155,45 @@ test("a change cannot set its own rules, and an agent cannot set any", async (sa
   assert.match(await failure(act(repo, setPolicy, { approveBy: ["key"] })), /^bad_input: .*1 approver/);
 });
 
+test("on one machine a second session name is not a second person", async (sandbox) => {
+  const work = await draft(await plainProject(sandbox), "one", { new: "" });
+  await act(work, setPolicy, { approvals: 2 });
+  const { inspection } = await act(work, checkChange);
+  for (const actor of ["user:local", "user:other"])
+    await act(work, approveChange, { inspection }, { ...CONFIRMED, actor });
+  assert.match(await failure(act(work, landChange)), /^pending: .*1 of 2 approvals/);
+});
+
+test("a signed check takes a trusted attestation, in any clone, and verify reads its envelope", async (sandbox) => {
+  const key = sandbox.directory("keys").json("key", "generate").public_key;
+  const policy = {
+    repository: "first-clone",
+    checks: [{ name: "unit", assurance: "signed" }],
+    issuers: [{ name: "me", key }],
+  };
+  const repo = await project(sandbox, {
+    ".skein-rules/policy.json": JSON.stringify(policy),
+    ".skein-rules/recipes/unit.json": '{"commands": [{"id": "unit", "run": ["true"]}]}',
+  });
+  repo.git("switch", "-qc", "topic");
+  await act(repo, startChange, { asked: "Add" });
+  await act(repo, setPolicy, { rules: "targets/main" }, CONFIRMED);
+  await checkAndApprove(repo.write("new", "").commit());
+  assert.match(repo.skein("change", "land").stderr, /only observed.*\nhint: run `skein attest run`/);
+  repo.ok("attest", "run");
+  await act(repo, landChange);
+  assert.equal((await act(repo, verifyTarget)).problems, []);
+
+  await openStore(repo.store).state.transact(async (tx) => {
+    const move = await moves.get(tx, ["main", 2]);
+    const receipts = move.landing.receipts.map(({ envelope, ...row }) => row);
+    moves.put(tx, ["main", 2], { ...move, landing: { ...move.landing, receipts } });
+  });
+  assert.match((await act(repo, verifyTarget)).problems[0].reason, /policy asks for signed/);
+});
+
 test("omissions and paths outside the scope prevent approval until a person amends", async (sandbox) => {
-  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const home = await plainProject(sandbox);
   const work = await draft(
     home,
     "one",
@@ -171,7 +211,7 @@ test("omissions and paths outside the scope prevent approval until a person amen
 });
 
 test("a new epoch and a restore from a backup each void an approval", async (sandbox) => {
-  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const home = await plainProject(sandbox);
   const work = await ready(home, "one", { new: "" });
   await act(home, advancePolicy);
   assert.match(await failure(act(work, landChange)), /^pending: .*another policy epoch/);

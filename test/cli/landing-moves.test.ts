@@ -5,7 +5,7 @@ import { landChange } from "../../lib/landing/change/land.ts";
 import { listChanges, showChange } from "../../lib/landing/change/show.ts";
 import { startChange } from "../../lib/landing/change/start.ts";
 import { whyChanged } from "../../lib/landing/change/why.ts";
-import { initTarget } from "../../lib/landing/target/create.ts";
+import { initTarget, protectBranch } from "../../lib/landing/target/create.ts";
 import { syncTarget } from "../../lib/landing/target/git-tie.ts";
 import { showTarget } from "../../lib/landing/target/show.ts";
 import { moves } from "../../lib/landing/target/targets.ts";
@@ -20,17 +20,21 @@ import {
   onTerminal,
   outcome,
   PROJECT_FILES,
+  plainProject,
+  project,
   ready,
 } from "../support/landing.ts";
 import { numberedLines } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
-import { homeWorkspace } from "../support/workspaces.ts";
 
 const test = sandboxSuite("landing moves");
 const text = (replaced) => ({ text: numberedLines(20, replaced) });
 
 test("an approval of X does not land Y, its rebase, and checks run on the merged files", async (sandbox) => {
-  const home = homeWorkspace(sandbox, { ...PROJECT_FILES, Makefile: "test:\n\t@test ! -e a -o ! -e b\n" });
+  const home = await plainProject(sandbox, {
+    ...PROJECT_FILES,
+    Makefile: "test:\n\t@test ! -e a -o ! -e b\n",
+  });
   const [first, second] = [
     await ready(home, "first", { a: "" }),
     await ready(home, "second", text({ 1: "x" })),
@@ -49,7 +53,7 @@ test("an approval of X does not land Y, its rebase, and checks run on the merged
 });
 
 test("a target that goes from A to B and back to A has moved", async (sandbox) => {
-  const repo = sandbox.repository(PROJECT_FILES);
+  const repo = await project(sandbox);
   const work = await ready(repo, "one", { new: "" });
   const before = await act(repo, showTarget);
   await act(repo.write("b", "").commit(), syncTarget);
@@ -70,8 +74,20 @@ test("a target that goes from A to B and back to A has moved", async (sandbox) =
   );
 });
 
+test("why and verify see a direct commit at once, and only in the store's own repository", async (sandbox) => {
+  const repo = await project(sandbox);
+  await act(repo, protectBranch);
+  const other = sandbox.gitRepository("other", { other: "" });
+  for (const command of ["verify", "sync"])
+    assert.match(other.ok("--data-dir", repo.store, "target", command), /has 1 version|at version 1/);
+  repo.writeAll(text({ 1: "direct" })).commit();
+  const { text: line, move } = await act(repo, whyChanged, { path: "text:1" });
+  assert.equal([line, move.kind], ["direct", "follow"]);
+  assert.is((await act(repo.commit(), verifyTarget, { strict: true })).problemCount, 2);
+});
+
 test("a repeated operation id returns the first result", async (sandbox) => {
-  const repo = sandbox.repository(PROJECT_FILES);
+  const repo = await project(sandbox);
   const start = (asked) => act(repo, startChange, { asked, operationId: "start" });
   const { change } = await start("One");
   assert.is((await start("One")).change, change);
@@ -91,7 +107,7 @@ test("a repeated operation id returns the first result", async (sandbox) => {
 });
 
 test("a conflict is settled in the workspace, or on the topic branch", async (sandbox) => {
-  const repo = sandbox.repository(PROJECT_FILES);
+  const repo = await project(sandbox);
   const topic = repo.worktree("topic");
   await act(topic, startChange, { asked: "On a branch" });
   topic.writeAll(text({ 3: "topic" })).commit();
@@ -125,7 +141,7 @@ test("a conflict is settled in the workspace, or on the topic branch", async (sa
 });
 
 test("landing never overwrites a local edit, and converts line ends as Git does", async (sandbox) => {
-  const repo = sandbox.repository({ ...PROJECT_FILES, ".gitattributes": "*.txt eol=crlf\n" });
+  const repo = await project(sandbox, { ...PROJECT_FILES, ".gitattributes": "*.txt eol=crlf\n" });
   const work = await ready(repo, "one", { ...text({ 1: "landed" }), "a.txt": "a\r\n" });
   repo.writeAll({ ...text({ 9: "mine" }), untracked: "mine" });
   assert.match(await failure(act(work, landChange)), /^conflict: .*text has local edits/);
@@ -140,7 +156,7 @@ test.needing(
   hasTerminal,
   "the queue lands in order, and sets aside what fails",
   async (sandbox) => {
-    const home = homeWorkspace(sandbox, PROJECT_FILES);
+    const home = await plainProject(sandbox);
     const files = {
       a: text({ 1: "a" }),
       b: { b: "" },
@@ -170,7 +186,7 @@ test.needing(
 );
 
 test("a start that fails leaves no change and no workspace, and one that is repeated makes one", async (sandbox) => {
-  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const home = await plainProject(sandbox);
   const start = (input) => act(home, startChange, { asked: "Do it", workspace: "../work", ...input });
   assert.match(await failure(start({ path: ["absent"] })), /^missing_path/);
   assert.match(await failure(start({ asked: " " })), /^bad_input: .*empty/);
@@ -180,7 +196,7 @@ test("a start that fails leaves no change and no workspace, and one that is repe
 });
 
 test("an empty target takes a first change with its history", async (sandbox) => {
-  const home = homeWorkspace(sandbox, PROJECT_FILES);
+  const home = await plainProject(sandbox);
   await act(home, initTarget);
   await act(home, startChange, { asked: "Begin" });
   await act(await checkAndApprove(home.write("more", "")), landChange);
@@ -189,7 +205,7 @@ test("an empty target takes a first change with its history", async (sandbox) =>
 });
 
 test("why and verify outlive gc, and verify finds a move that was not allowed", async (sandbox) => {
-  const repo = sandbox.repository(PROJECT_FILES);
+  const repo = await project(sandbox);
   await act(await ready(repo, "one", text({ 5: "five" })), landChange);
   repo.write("text", `top\n${repo.read("text")}`).commit();
   const work = await draft(repo, "two", { moved: `${repo.read("text")}end\n` });

@@ -2,6 +2,10 @@
 
 import { fileReceipt, receiptRecords } from "../../lib/evidence/receipt-store.ts";
 import { RECIPE, recipeRecords } from "../../lib/evidence/recipe.ts";
+import { approveChange } from "../../lib/landing/change/approve.ts";
+import { submitWork } from "../../lib/landing/change/checkpoint.ts";
+import { openChange } from "../../lib/landing/change/open.ts";
+import { showChange } from "../../lib/landing/change/show.ts";
 import { createTarget } from "../../lib/landing/target/create.ts";
 import { completeInput } from "../../lib/operation/input.ts";
 import { validate } from "../../lib/operation/request.ts";
@@ -42,10 +46,24 @@ export class Rules {
   }
 
   /** A target with the default policy, whose test is `true`. */
-  async createTarget(target, revision) {
+  async createTarget(target, revision, tie = {}) {
     const recipe = validate(RECIPE, { commands: [{ id: "test", run: this.argv }] }, "the recipe");
     this.recipe = (await this.store.objects.write((writer) => recipeRecords.write(writer, recipe))).id;
-    return this.decide(createTarget, { target, revision, recipes: [{ name: "test", id: this.recipe }] });
+    return this.decide(createTarget, {
+      target,
+      revision,
+      ...tie,
+      recipes: [{ name: "test", id: this.recipe }],
+    });
+  }
+
+  /** A change that adds a file of its name to the target, and is checked and approved. */
+  async ready(name) {
+    const { base } = await this.decide(openChange, { asked: `Do ${name}`, name });
+    await this.decide(submitWork, { change: name, revision: await this.commit(base, name, "") });
+    const { tree, inspection } = await this.decide(showChange, { change: name });
+    await this.fileReceipt(tree, "passed");
+    await this.decide(approveChange, { change: name, inspection }, { isConfirmed: true });
   }
 
   async fileReceipt(tree, outcome, { observed = true, recipe = this.recipe } = {}) {

@@ -4,6 +4,9 @@ import { approveChange } from "../../lib/landing/change/approve.ts";
 import { checkChange } from "../../lib/landing/change/check.ts";
 import { startChange } from "../../lib/landing/change/start.ts";
 import { createContext, perform } from "../../lib/operation/context.ts";
+import { createStore } from "../../lib/store/create-store.ts";
+import { checkpoint } from "../../lib/workspace/checkpoint.ts";
+import { createWorkspace } from "../../lib/workspace/create.ts";
 import { Directory, numberedLines } from "./sandbox.ts";
 
 /** Its test fails while there is a file called `broken`. */
@@ -35,6 +38,22 @@ export function onTerminal(directory, args, answer = () => "y", env = {}) {
 export async function act(directory, operation, input = {}, face = {}) {
   const context = Object.assign(createContext({ cwd: directory.root, env: directory.sandbox.env }), face);
   return perform(context, operation, input).finally(() => context.store.objects.close());
+}
+
+/** A Git repository with these files committed, and a store. */
+export async function project(sandbox, files = PROJECT_FILES) {
+  const repo = sandbox.gitRepository("repo", files);
+  await createStore(repo.path(".git/skein"));
+  return repo;
+}
+
+/** A directory without Git that holds a store and these files, and is a workspace. */
+export async function plainProject(sandbox, files = PROJECT_FILES) {
+  const home = sandbox.directory("project", files);
+  await createStore(home.path(".skein"));
+  await act(home, createWorkspace, { directory: "." });
+  await act(home, checkpoint);
+  return home;
 }
 
 /** Starts the change `name` in a workspace of that name, and writes its files. */

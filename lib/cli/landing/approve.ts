@@ -6,7 +6,7 @@ import { checkFences } from "../../landing/planned.ts";
 import { showPolicy } from "../../landing/policy/policy-operations.ts";
 import { perform } from "../../operation/context.ts";
 import type { Input } from "../../operation/fields.ts";
-import { printChange, warnLeftOut } from "../print/change.ts";
+import { noteUntaken, printChange } from "../print/change.ts";
 import { canAsk, confirmed, type Face } from "./ask.ts";
 
 type ApproveInput = Partial<Input<typeof approveChange.input>>;
@@ -20,9 +20,9 @@ export async function approveCommand(context: Face, input: ApproveInput): Promis
     (fence) => input[fence as keyof ApproveInput] !== undefined,
   );
   if (isFenced) return showAndApprove(context, input);
-  const { change, skipped } = await refreshChange(context, input.change);
-  warnLeftOut(out, skipped);
-  return showAndApprove(context, { ...input, change });
+  const refreshed = await refreshChange(context, input.change);
+  noteUntaken(out, refreshed);
+  return showAndApprove(context, { ...input, change: refreshed.change });
 }
 
 /** Binds what it has shown: if the change moves on while the person reads, the approval fails. */

@@ -1,8 +1,10 @@
-import { SkeinError } from "../../base/errors.ts";
+import { isKind, SkeinError } from "../../base/errors.ts";
+import { displayPath, listSome } from "../../base/text.ts";
 import { runChecks } from "../../landing/change/check.ts";
 import { type LandedHere, landChange } from "../../landing/change/land.ts";
+import { laterEdits } from "../../landing/change/later-edits.ts";
 import { landQueue, type QueueResult } from "../../landing/change/queue.ts";
-import { spell } from "../../operation/fields.ts";
+import { type Input, spell } from "../../operation/fields.ts";
 import { operationCommand } from "../operation-command.ts";
 import { printLanded, printQueue } from "../print/change.ts";
 import { whileRunning } from "../running.ts";
@@ -29,7 +31,7 @@ export const landCommand = operationCommand<typeof landing.input, LandedHere | Q
     const { queue, more, ...input } = context.options;
     if (!queue) {
       if (more.length > 0) throw new SkeinError("usage", "landing several changes takes --queue");
-      return landChange.run(context, input);
+      return landOne(context, input);
     }
     const { change, ...single } = input;
     const [stray] = Object.entries(single).find(([, value]) => value !== undefined) ?? [];
@@ -42,6 +44,20 @@ export const landCommand = operationCommand<typeof landing.input, LandedHere | Q
     return ("landed" in result ? result.landed : [result]).some(({ obstacle }) => obstacle) ? 3 : 0;
   },
 });
+
+/** Landing takes no files, so whoever has gone on editing is told. */
+async function landOne(context: Face, input: Input<typeof landChange.input>): Promise<LandedHere> {
+  const paths = context.out.isJson ? [] : await laterEdits(context, input.change);
+  if (paths.length === 0) return landChange.run(context, input);
+  const later = `the edits to ${listSome(paths.map(displayPath))} since its last check`;
+  const landed = await landChange.run(context, input).catch((error) => {
+    if (!isKind(error, "conflict")) throw error;
+    const hint = `the change lacks ${later}; \`skein change check\` takes them, for a new approval`;
+    throw new SkeinError(error.kind, error.message, { hint });
+  });
+  context.out.note(`note: change ${landed.change} has landed without ${later}; they are still in the files`);
+  return landed;
+}
 
 function runQueue(context: Face, named: string[]): Promise<QueueResult> {
   let isInterrupted = false;

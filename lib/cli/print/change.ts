@@ -1,5 +1,6 @@
 import { displayPath, listSome, plainLine, plainLines, plural } from "../../base/text.ts";
 import type { Verdict } from "../../evidence/gate/verdict.ts";
+import type { Refreshed } from "../../landing/change/checkpoint.ts";
 import type { LandedHere } from "../../landing/change/land.ts";
 import type { QueueResult } from "../../landing/change/queue.ts";
 import type { Revised } from "../../landing/change/revise.ts";
@@ -34,6 +35,17 @@ export function warnLeftOut(out: Output, skipped: readonly Skipped[]): void {
     out,
     skipped.filter(({ reason }) => reason !== "ignored"),
   );
+}
+
+export function noteUntaken(
+  out: Output,
+  { change, isHere, skipped }: Pick<Refreshed, "change" | "isHere" | "skipped">,
+): void {
+  warnLeftOut(out, skipped);
+  if (!isHere)
+    out.note(
+      `note: change ${change} is worked on elsewhere, so no edits since its last check there were taken`,
+    );
 }
 
 export function printChange(out: Output, view: ChangeView, { isAsking = false } = {}): void {

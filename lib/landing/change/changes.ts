@@ -23,7 +23,7 @@ export const VERSION_FIELD = {
   help: "fail unless the change is at this version",
 } as const satisfies Field;
 
-/** What is put up for review. Each version of a change has one, which links the one before. */
+/** What is put up for review. Each version of a change has one. */
 export interface ReviewContext {
   repository: string;
   change: string;
@@ -38,7 +38,6 @@ export interface ReviewContext {
   conflicts: string[];
   /** What its author says is left out or unknown. */
   omissions: string[];
-  previous?: Link | undefined;
 }
 
 export const contextRecords = new RecordKind<ReviewContext>("review-context", 1);
@@ -73,6 +72,8 @@ export interface ChangeEvent {
 }
 
 export const changes = new KeySpace<Change>("change");
+/** By change and version: the context of each but the newest. Only a purge drops one. */
+export const changeVersions = new KeySpace<Link>("change-version");
 /** By `open` or `all`, and number: the id. */
 export const changeOrder = new KeySpace<string>("change-order");
 /** By change, version and the approval's id. */

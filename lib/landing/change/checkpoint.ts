@@ -21,10 +21,11 @@ import {
   requireChange,
   VERSION_FIELD,
 } from "./changes.ts";
-import { workOfCheckout } from "./checkout-work.ts";
-import { changeHere, fillChange, workHere } from "./here.ts";
+import { checkNotUnderWay, type Work, workOfWorkspace } from "./checkout-work.ts";
+import { workOfGitCheckout } from "./git-work.ts";
+import { changeHere, fillChange, workHere, workingHere } from "./here.ts";
 import { type Revised, restack, revise } from "./revise.ts";
-import { showChange } from "./show.ts";
+import { type ChangeView, showChange } from "./show.ts";
 import { addOmissions, OMIT_FIELD } from "./terms.ts";
 
 const SUBMIT_FIELDS = {
@@ -96,7 +97,8 @@ export const checkpointChange = operation({
   input: SUBMIT_FIELDS,
   async run(context, input): Promise<Revised & { skipped: Skipped[] }> {
     const { store } = context;
-    const named = input.change ?? (await changeHere(context));
+    const working = await workingHere(context);
+    const named = input.change ?? working?.change;
     if (input.revision !== undefined) {
       await syncForChange(context, named);
       const revision = await resolveCommit(store, input.revision);
@@ -109,13 +111,33 @@ export const checkpointChange = operation({
         hint: "`skein change start REQUEST` starts one; `skein change checkpoint CHANGE` goes on with one here",
       });
     await syncForChange(context, named);
-    const { change, target } = await perform(context, showChange, { change: named });
-    const { skipped, ...work } = await workOfCheckout(context, target);
+    const view = await perform(context, showChange, { change: named });
+    const { change, target, state } = view;
+    const isMoving = working?.change !== change;
+    const hint = `run this where change ${change} is worked on, or in a checkout that has no open change`;
+    if (working && isMoving) await checkNotUnderWay(context, working.change, hint);
+    const { skipped, taken, ...work } = context.checkout.git
+      ? await workOfGitCheckout(context, target)
+      : await workOfWorkspace(context, isMoving || state !== "open" ? undefined : working?.taken);
+    if (isMoving) await checkNotEmptied(store.objects, view, work);
     const revised = await submitWork.run(context, { ...input, change, ...work });
-    await workHere(store, context.checkout, change);
+    await workHere(store, context.checkout, { change, taken });
     return { ...revised, skipped };
   },
 });
+
+/** Whoever names a change in a checkout with no edits has mistaken the directory. */
+async function checkNotEmptied(
+  objects: ObjectStore,
+  { change, files, conflicts, base: tip }: ChangeView,
+  { revision, base = tip }: Pick<Work, "revision" | "base">,
+): Promise<void> {
+  if (!base || files.length + conflicts.length === 0) return;
+  if ((await treeOf(objects, revision)) !== (await treeOf(objects, base))) return;
+  throw new SkeinError("conflict", `change ${change} is worked on elsewhere, and there are no edits here`, {
+    hint: "run this where it is worked on",
+  });
+}
 
 export const prepareChange = sharedOperation({
   name: "change prepare",

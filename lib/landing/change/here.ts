@@ -1,20 +1,36 @@
 // Which change a checkout is working on. This is the machine's own knowledge, and no hub's.
+import type { ObjectId } from "../../../objects-format/object.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import type { Checkout } from "../../source/checkout.ts";
+import type { GitId } from "../../source/git-checkout.ts";
 import { KeySpace } from "../../store/state/key-space.ts";
 import type { Store } from "../../store/store.ts";
 
 /** A checkout's id, its Git branch, since switching changes every file, and the hub that numbers the changes. */
 type Place = [checkout: string, branch: string, hub: string];
 
-interface Working {
+/** What a change last took from its checkout. */
+export interface Taken {
+  /** The files as they were scanned, and the work that was made of them. */
+  tree: ObjectId;
+  revision: ObjectId;
+  /** The commit of a topic branch, if the work was just its files. */
+  commit?: GitId | undefined;
+  /** The workspace's, if the revision was made for the change. */
+  generation?: number | undefined;
+}
+
+export interface Working {
   change: string;
   /** The operation id of the call that started it. */
   startedBy?: string | undefined;
+  taken?: Taken | undefined;
 }
 
 const changesByPlace = new KeySpace<Working>("change-here");
 const placesByChange = new KeySpace<Place>("change-place");
+/** By commit and hub. */
+export const changesByCommit = new KeySpace<{ change: string; revision: ObjectId }>("change-commit");
 
 function placeOf({ settings }: Store, { id, git }: Checkout): Place {
   const branch = git?.attempt(["symbolic-ref", "--quiet", "HEAD"]).stdout.toString().trim() ?? "";
@@ -39,19 +55,21 @@ export async function fillChange(
 }
 
 /** A change is worked on in one place, so that a checkout which it has left cannot overwrite it. */
-export async function workHere(
-  store: Store,
-  checkout: Checkout,
-  change: string,
-  startedBy?: string,
-): Promise<void> {
+export async function workHere(store: Store, checkout: Checkout, working: Working): Promise<void> {
   const place = placeOf(store, checkout);
+  const { change, taken } = working;
   await store.state.transact(async (tx) => {
-    if ((await changesByPlace.get(tx, place))?.change === change) return;
+    const current = await changesByPlace.get(tx, place);
+    if (taken?.commit)
+      changesByCommit.put(tx, [taken.commit, place[2]], { change, revision: taken.revision });
+    if (current?.change === change) {
+      if (taken) changesByPlace.put(tx, place, { ...current, taken });
+      return;
+    }
     const former = await placesByChange.get(tx, [change, place[2]]);
     if (former && (await changesByPlace.get(tx, former))?.change === change)
       changesByPlace.delete(tx, former);
-    changesByPlace.put(tx, place, { change, startedBy });
+    changesByPlace.put(tx, place, working);
     placesByChange.put(tx, [change, place[2]], place);
   });
 }

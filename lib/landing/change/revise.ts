@@ -10,6 +10,7 @@ import { candidateOf } from "./candidate.ts";
 import {
   type Change,
   type ChangeEvent,
+  changeVersions,
   checkOpen,
   contextRecords,
   putChange,
@@ -66,7 +67,7 @@ export function revise(
     const next = { ...before, ...edited.work };
     if (isNewVersion) {
       next.version++;
-      const record = { ...context, changeVersion: next.version, previous: before.context };
+      const record = { ...context, changeVersion: next.version };
       next.context = await store.objects.write((writer) => contextRecords.write(writer, record));
     }
     return async (tx) => {
@@ -77,6 +78,7 @@ export function revise(
           throw new SkeinError("stale", `change ${before.id} was altered meanwhile`, {
             hint: "nothing was changed; repeat the command",
           });
+        if (isNewVersion) changeVersions.put(tx, [before.id, before.version], before.context);
         putChange(tx, next, action, actor);
       }
       return revisedOf(next, context, isNewVersion);

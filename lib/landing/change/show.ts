@@ -15,6 +15,7 @@ import {
   CHANGE_FIELD,
   type Change,
   changeOrder,
+  changeVersions,
   contextRecords,
   latestApprovals,
   requireChange,
@@ -44,6 +45,8 @@ export interface ChangeView
   /** The id of that version's review context. */
   context: ObjectId;
   contract: Omit<Contract, "previous">;
+  /** Its work, before any merge with the target. */
+  source: ObjectId | undefined;
   base: ObjectId | undefined;
   revision: ObjectId | undefined;
   after: string | undefined;
@@ -76,6 +79,7 @@ function viewOf(standing: Standing, proposal: Proposal): ChangeView {
   return {
     ...{ change: id, state, author, version, context: proposal.id, contract, target, targetVersion },
     ...{
+      source: proposal === standing.proposal ? standing.change.source?.id : undefined,
       base: proposal.base?.id,
       revision: proposal.revision?.id,
       tree,
@@ -96,7 +100,7 @@ function viewOf(standing: Standing, proposal: Proposal): ChangeView {
 }
 
 async function versionOf(
-  { objects }: Store,
+  { objects, state }: Store,
   { proposal }: Standing,
   at: number | undefined,
 ): Promise<Proposal> {
@@ -104,10 +108,10 @@ async function versionOf(
   if (at === undefined || at === changeVersion) return proposal;
   if (at < 1 || at > changeVersion)
     throw new SkeinError("not_found", `change ${change} has versions 1 to ${changeVersion}, and no ${at}`);
-  let { id } = proposal;
-  for (let version = changeVersion; version > at; version--)
-    id = (await contextRecords.read(objects, id)).previous!.id;
-  return readProposal(objects, id);
+  const context = await state.read((reader) => changeVersions.get(reader, [change, at]));
+  if (!context)
+    throw new SkeinError("not_found", `version ${at} of change ${change} held a file that was purged`);
+  return readProposal(objects, context.id);
 }
 
 export const showChange = sharedOperation({

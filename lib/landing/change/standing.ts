@@ -115,11 +115,22 @@ export function judge({ proposal, place, ...known }: Question): Verdict {
     unknowns: omissions,
     binding: bindingOf(proposal, place),
     policy,
-    evidence,
+    // A clone's store has an identity of its own, and is the committed policy's repository all the same.
+    evidence: evidence.map((each) => attributed(each, policy.attestedAs, place.repository)),
     approvals,
     now,
-    remedies: { check: `skein change check ${change}`, approve: `skein change approve ${change}` },
+    remedies: {
+      check: ({ assurance }) =>
+        assurance === "signed" ? "skein attest run" : `skein change check ${change}`,
+      approve: `skein change approve ${change}`,
+    },
   });
+}
+
+function attributed(evidence: Evidence, alias: string | undefined, repository: string): Evidence {
+  const { receipt } = evidence;
+  if (receipt.subject.repository !== alias) return evidence;
+  return { ...evidence, receipt: { ...receipt, subject: { ...receipt.subject, repository } } };
 }
 
 export function isOnTip({ base, targetVersion }: ReviewContext, { revision, version }: Target): boolean {
@@ -142,7 +153,7 @@ export function checkSubstance({
   }
   if (files.length === 0)
     throw new SkeinError("refused", `change ${change} holds nothing that ${target} lacks`, {
-      hint: `edit its files; \`skein change checkpoint ${change}\` takes those of the checkout that you are in`,
+      hint: `edit its files, but do not commit them on ${target} itself; \`skein change checkpoint ${change}\` takes those of the checkout that you are in`,
     });
 }
 

@@ -10,10 +10,11 @@ import { requireWorkspace } from "../../workspace/workspace.ts";
 import { type Created, initTarget, protectBranch } from "../target/create.ts";
 import { syncWithBranch } from "../target/git-tie.ts";
 import { listTargets, showTarget } from "../target/show.ts";
+import { checkNotUnderWay } from "./checkout-work.ts";
 import { workHere, workingHere } from "./here.ts";
 import { OPEN_FIELDS, openChange } from "./open.ts";
 import type { Revised } from "./revise.ts";
-import { showChange } from "./show.ts";
+import { checkHasLanding } from "./squashed.ts";
 
 export interface Started extends Revised {
   /** Where its files are edited. */
@@ -47,7 +48,7 @@ export const startChange = operation({
     await syncWithBranch(context, target);
     const open = async (checkout: Checkout): Promise<Started> => {
       const opened = await openChange.run(context, { ...input, target, from });
-      await workHere(context.store, checkout, opened.change, input.operationId);
+      await workHere(context.store, checkout, { change: opened.change, startedBy: input.operationId });
       return { ...opened, root: checkout.root, created };
     };
     if (isHere) return open(context.checkout);
@@ -63,14 +64,12 @@ export const startChange = operation({
   },
 });
 
-/** A second change would take the first one's edits for its own. */
 async function checkFree(context: OperationContext, operationId: string | undefined): Promise<void> {
-  const { change, startedBy } = (await workingHere(context)) ?? {};
-  if (operationId !== undefined && operationId === startedBy) return;
-  if (change === undefined || (await perform(context, showChange, { change })).state !== "open") return;
-  throw new SkeinError("conflict", `change ${change} is under way in this checkout`, {
-    hint: "land or abandon it, or start the next one elsewhere with --workspace DIR",
-  });
+  const working = await workingHere(context);
+  if (!working || (operationId !== undefined && operationId === working.startedBy)) return;
+  const hint = "land or abandon it, or start the next one elsewhere with --workspace DIR";
+  await checkNotUnderWay(context, working.change, hint);
+  await checkHasLanding(context, working);
 }
 
 async function firstTarget(context: OperationContext): Promise<Created | undefined> {

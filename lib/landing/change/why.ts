@@ -17,6 +17,7 @@ import { diffTrees } from "../../source/tree-diff.ts";
 import { entryAt } from "../../source/trees.ts";
 import { type FileVersion, sameVersion } from "../../source/working-file.ts";
 import type { ObjectReader } from "../../store/objects/object-store.ts";
+import { catchUp } from "../target/git-tie.ts";
 import { viewOfMove } from "../target/show.ts";
 import { type Landing, movesOf, requireTarget, TARGET_FIELD } from "../target/targets.ts";
 import { contextRecords } from "./changes.ts";
@@ -48,6 +49,7 @@ export const whyChanged = sharedOperation({
     },
     target: TARGET_FIELD,
   },
+  prepare: catchUp,
   async decide({ store }, input) {
     const { objects } = store;
     const target = await store.state.read((state) => requireTarget(state, input.target));

@@ -10,7 +10,11 @@ import type { Transaction } from "../../store/state/transaction.ts";
 import { type Consent, statementOf } from "../consent.ts";
 import { type Target, targets } from "../target/targets.ts";
 
-export type LandingPolicy = Policy & { approval: ApprovalRule };
+export interface LandingPolicy extends Policy {
+  approval: ApprovalRule;
+  /** The repository as attestations name it, from the committed policy that this one adopted. */
+  attestedAs?: string | undefined;
+}
 
 /** `recipes` keeps alive the records whose ids the checks hold. */
 export const policyRecords = new RecordKind<{ policy: LandingPolicy; recipes: Link[] }>("landing-policy", 1);

@@ -81,6 +81,7 @@ export async function draftPolicy(context: OperationContext, input: SetInput): P
   const start = {
     ...(rules?.policy ?? current.policy),
     approval: rules?.policy.approval ?? current.policy.approval,
+    attestedAs: rules?.repository ?? current.policy.attestedAs,
   };
   const added = namedRecipes(input);
   const policy: LandingPolicy = {

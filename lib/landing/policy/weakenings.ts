@@ -10,6 +10,9 @@ export function weakenings(old: LandingPolicy, next: LandingPolicy): string[] {
   return [
     ...old.checks.flatMap((check) => checkWeakening(check, next.checks) ?? []),
     ...newlyTrusted(old.issuers, next.issuers).map((name) => `${name} can sign receipts`),
+    ...(old.issuers.length > 0 && next.attestedAs !== old.attestedAs
+      ? ["another repository's attestations count"]
+      : []),
     ...((next.maxAgeMs ?? Infinity) > (old.maxAgeMs ?? Infinity) ? ["older receipts count"] : []),
     ...added(old.exemptPaths, next.exemptPaths).map((path) => `${path} needs no check`),
     ...added(next.guardedPaths, old.guardedPaths).map((path) => `${path} is no longer guarded`),

@@ -9,6 +9,7 @@ import { actorLabel } from "../../operation/actor.ts";
 import { type OperationContext, operation } from "../../operation/operation.ts";
 import type { GitId } from "../../source/git-checkout.ts";
 import { hasHub } from "../../store/store.ts";
+import { atHome, homeOf } from "./home.ts";
 import { TARGET_FIELD, type Target, viewOfTarget } from "./targets.ts";
 import { mirrorTarget, whyOutOfStep } from "./team-branch.ts";
 import { listTies, moveTie, type Owed, showTie } from "./tie-operations.ts";
@@ -46,7 +47,7 @@ export async function syncWithBranch(
   const { target, mayMove } = await showTie.run(context, { target: name });
   const synced =
     target.git && (mayMove || insistence.isAsked)
-      ? await withBranches(context, () => step(context, target.name, insistence))
+      ? await withBranches(context, () => step(atHome(context), target.name, insistence))
       : { target };
   if (hasHub(context.store)) await mirrorTarget(context, synced.target);
   return target.git && synced;
@@ -78,6 +79,27 @@ async function step(
   return follow(context, delivered);
 }
 
+/**
+ * The `prepare` of a command that only reads. It follows direct commits where it can, and moves no branch: a
+ * hub, a copy of the store and one that cannot be written answer with what they hold.
+ */
+export async function catchUp(
+  caller: OperationContext,
+  input: { target: string | undefined },
+): Promise<object> {
+  if (hasHub(caller.store) || !homeOf(caller.store)) return {};
+  const context = atHome(caller);
+  const { git } = (await showTie.run(context, input)).target;
+  if (!git || [git.commit, undefined].includes(branchTip(context, git.branch))) return {};
+  await withBranches(context, async () => {
+    const { target, owed } = await showTie.run(context, input);
+    if (!owed) await follow(context, target);
+  }).catch((error) => {
+    if (!["EROFS", "EACCES", "EPERM"].includes(error.code ?? error.cause?.code)) throw error;
+  });
+  return {};
+}
+
 /** Syncs the target of a change, and any other whose branch is owed a landing. Returns what became of the first. */
 export async function syncForChange(
   context: OperationContext,
@@ -96,7 +118,7 @@ export async function checkBranchCanTake(
 ): Promise<void> {
   const { branch, commit: expected, revision: expectedRevision } = git!;
   const advance = { branch, expected, expectedRevision, revision, message: "trial", isDryRun: true };
-  await withBranches(context, () => advanceBranch(context, advance));
+  await withBranches(context, () => advanceBranch(atHome(context), advance));
 }
 
 async function deliver(context: OperationContext, target: Target, owed: Owed): Promise<Target> {

@@ -1,10 +1,12 @@
 // Asks the gate again about every move of a target, from what the store has kept and nothing else.
 import { decodeCommit } from "../../../objects-format/commit.ts";
+import { FormatError } from "../../../objects-format/format-error.ts";
 import { SkeinError } from "../../base/errors.ts";
-import { receiptRecords } from "../../evidence/receipt-store.ts";
+import type { Evidence } from "../../evidence/receipt.ts";
+import { type ReceiptRow, receiptRecords } from "../../evidence/receipt-store.ts";
 import { sharedOperation } from "../../operation/shared.ts";
 import { identitiesOf } from "../../store/create-store.ts";
-import { readBody } from "../../store/objects/object-store.ts";
+import { type ObjectReader, readBody } from "../../store/objects/object-store.ts";
 import { readRef, TARGETS } from "../../store/refs.ts";
 import type { Store } from "../../store/store.ts";
 import { approvalStatement, bindingOf, inspectionOf, judge, readProposal } from "../change/standing.ts";
@@ -18,6 +20,7 @@ import {
   weakeningRule,
 } from "../policy/landing-policy.ts";
 import { weakenings } from "../policy/weakenings.ts";
+import { catchUp } from "./git-tie.ts";
 import { type Move, movesOf, requireTarget, TARGET_FIELD } from "./targets.ts";
 
 const MOST_LISTED = 1000;
@@ -45,6 +48,7 @@ export const verifyTarget = sharedOperation({
     target: { ...TARGET_FIELD, positional: true },
     strict: { type: "boolean", help: "also fail for commits made directly on the Git branch" },
   },
+  prepare: catchUp,
   async decide({ store }, { target: name, strict }) {
     const { target, tip, repository, rows } = await store.state.read(async (state) => {
       const target = await requireTarget(state, name);
@@ -95,7 +99,7 @@ export const verifyTarget = sharedOperation({
 });
 
 function asReason(error: unknown): string {
-  if (error instanceof SkeinError) return error.message;
+  if (error instanceof SkeinError || error instanceof FormatError) return error.message;
   throw error;
 }
 
@@ -148,14 +152,7 @@ async function landingProblem(
     const problem = consentProblem(approval, approvalStatement(inspection, approval.id), policy.approval);
     if (problem) return `its approval does not count: ${problem}`;
   }
-  const evidence = await Promise.all(
-    landing.receipts.map(async ({ receipt: { id }, isObserved, signers }) => ({
-      id,
-      receipt: await receiptRecords.read(objects, id),
-      isObserved,
-      signers,
-    })),
-  );
+  const evidence = await Promise.all(landing.receipts.map((row) => evidenceIn(objects, row)));
   const { requirements } = judge({
     proposal,
     place,
@@ -166,4 +163,14 @@ async function landingProblem(
   });
   const unmet = requirements.find(({ status }) => status !== "pass");
   return unmet && `${unmet.name}: ${unmet.reason}`;
+}
+
+/** What was signed, and by whom, is read from the envelope itself. */
+async function evidenceIn(
+  objects: ObjectReader,
+  { receipt: { id }, isObserved, envelope }: ReceiptRow,
+): Promise<Evidence> {
+  if (!envelope) return { id, receipt: await receiptRecords.read(objects, id), isObserved, signers: [] };
+  const { evidenceOf, parseAttestation } = await import("../../evidence/attestation.ts");
+  return evidenceOf(parseAttestation(Buffer.from(await readBody(objects, envelope.id, "blob")).toString()));
 }
