@@ -41,6 +41,8 @@ export interface Attested {
   isReused: boolean;
 }
 
+const LATEST_EXPIRY = Date.UTC(9000, 0);
+
 type Context = OperationContext & { location: Location };
 
 /** Runs what the base's policy requires of a commit, and signs each outcome. All that could refuse comes first. */
@@ -50,7 +52,10 @@ export async function attestHead(
 ): Promise<{ attested: Attested[]; verdict: HeadVerdict }> {
   const git = new JudgedRepository(context.cwd, context.env);
   const [head] = git.commits(request.head ?? "HEAD") as [string];
-  if (request.head === undefined) refuseUncommitted(context, git, request.output);
+  const uncommitted = uncommittedPaths(context, git, request.output);
+  if (request.head === undefined && uncommitted.length > 0) throw notCommitted(uncommitted);
+  if (Date.now() + (request.expiresIn ?? 0) > LATEST_EXPIRY)
+    throw new SkeinError("usage", "--expires-in reaches past the year 9000; leave it out for no limit");
   const base = findBase(git, request.base);
   const { mergeBase, changedPaths } = changeBetween(git, base, head);
   const rules = await rulesFor(git, { base, head, changedPaths }, request);
@@ -80,6 +85,8 @@ export async function attestHead(
         subject,
         requiredCommands: required,
         maxAgeMs,
+        // Not all that Git reports changes the checkout's tree: an edit inside a submodule does not.
+        avoidsCheckout: uncommitted.length > 0,
       };
       const { id, receipt, isReused } = await runRecipe(context, run);
       const expiresAt = request.expiresIn === undefined ? undefined : Date.now() + request.expiresIn;
@@ -108,16 +115,23 @@ export async function attestHead(
   };
 }
 
-function refuseUncommitted({ checkout }: Context, git: JudgedRepository, output: string | undefined): void {
+function uncommittedPaths(
+  { checkout }: Context,
+  git: JudgedRepository,
+  output: string | undefined,
+): string[] {
+  if (!checkout.git) return [];
   const own = output && pathInCheckout(checkout, resolveLinks(output));
   const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
-  const paths = git
+  return git
     .run(["status", ...flags])
     .split("\0")
     .filter((row) => row !== "" && row !== `?? ${own}`)
     .map((row) => displayPath(row.slice(3)));
-  if (paths.length === 0) return;
-  throw new SkeinError(
+}
+
+function notCommitted(paths: string[]): SkeinError {
+  return new SkeinError(
     "refused",
     `an attestation is for a commit, and these are not committed: ${listSome(paths)}`,
     {

@@ -1,10 +1,11 @@
 // Which attestations `show` and `post` mean.
 import { SkeinError } from "../base/errors.ts";
-import { quoted } from "../base/text.ts";
+import { displayPath, quoted } from "../base/text.ts";
 import { type Attestation, evidenceOf, parseAttestation } from "../evidence/attestation.ts";
 import type { Caller } from "../operation/caller.ts";
 import type { Fields, Input } from "../operation/fields.ts";
 import { readEnvelopeFile } from "./attestation-text.ts";
+import { isAttestationComment } from "./comment.ts";
 import type { JudgedRepository } from "./judged-repository.ts";
 import { notedAttestations } from "./notes.ts";
 
@@ -26,6 +27,10 @@ export const CHOICE_OPTIONS = {
 export function readAttestationFiles(files: readonly string[], caller: Pick<Caller, "read">): Attestation[] {
   return files.flatMap((file) => {
     const bytes = caller.read(file);
+    if (isAttestationComment(bytes.toString()))
+      throw new SkeinError("usage", `${displayPath(file)} is a comment, not a file of envelopes`, {
+        hint: "`skein attest verify --comment-body` reads it, and `skein attest show --raw` prints envelopes",
+      });
     // What `attest run` writes for an exempt change.
     return bytes.length === 0 ? [] : readEnvelopeFile(bytes, file, parseAttestation);
   });

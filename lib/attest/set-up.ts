@@ -10,7 +10,7 @@ import { RECIPE } from "../evidence/recipe.ts";
 import { POLICY_PATH, RULES_DIRECTORY, recipePath } from "../evidence/rules-directory.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { readUserJson } from "../operation/user-json.ts";
-import type { Checkout, Location } from "../source/checkout.ts";
+import { type Checkout, type Location, resolveLinks } from "../source/checkout.ts";
 import { ensurePolicy, ownName, readPolicy, requireCheck, trustKey, writeSourceFile } from "./edit-policy.ts";
 
 export type Verifier = "github" | "gitlab" | "pre-receive" | "none";
@@ -30,6 +30,8 @@ export interface SetUp {
   ci: Verifier;
   /** To be committed. */
   written: string[];
+  /** Why what was written may not work as it is. */
+  warnings: string[];
   /** What the verifier still needs from a person. */
   remaining: string[];
 }
@@ -103,7 +105,26 @@ export async function setUp(
         remaining.push(`add "- local: ${path}" under "include:" in ${GITLAB_FILE}`);
     }
   }
-  return { key: { file, publicKey, name, isNew }, command, ci, written, remaining };
+  const ignored = ignoredAmong(checkout, written);
+  const warnings = [
+    ...(ignored.length > 0
+      ? [`Git ignores some of these; run \`git add -f ${ignored.join(" ")}\` at the top`]
+      : []),
+    ...(command && resolveLinks(context.cwd) !== checkout.root
+      ? ["the check runs at the top of the repository, not in this directory"]
+      : []),
+  ];
+  return { key: { file, publicKey, name, isNew }, command, ci, written, warnings, remaining };
+}
+
+function ignoredAmong({ git }: Checkout, paths: readonly string[]): string[] {
+  const flags = ["--others", "--ignored", "--exclude-standard"];
+  return paths.length > 0
+    ? (git!
+        .run(["ls-files", ...flags, "--", ...paths])
+        .toString()
+        .match(/.+/g) ?? [])
+    : [];
 }
 
 function recipeText({ root }: Checkout, run: readonly string[]): string {

@@ -36,10 +36,11 @@ export async function verifyCommit(
     notes,
     runOptions: runOptionsFor(request),
   });
-  // `git clone` and `git fetch` leave notes behind.
-  for (const each of verdict.requirements.filter(({ code }) => code === "missing" && !isGiven)) {
-    each.reason = "this clone has no attestation of it";
-    each.next = `run \`skein attest fetch\` and verify again if it was attested elsewhere, or else ${each.next}`;
+  for (const each of verdict.requirements.filter(({ code }) => code === "missing")) {
+    each.reason = `${isGiven ? "what was given" : "this clone"} has no attestation of it`;
+    // `git clone` and `git fetch` leave notes behind.
+    if (!isGiven)
+      each.next = `run \`skein attest fetch\` and verify again if it was attested elsewhere, or else ${each.next}`;
   }
   return verdict;
 }

@@ -71,6 +71,7 @@ test("whatever would waste the run is said before it", (sandbox) => {
   assert.match(refusal("--base", "main"), 'the base branch "main" is not in this repository');
   assert.match(refusal("--base", "develop", "lint"), 'no check "lint"');
   assert.match(refusal("--base", "develop", "-o", "test.sh"), "is there already");
+  assert.match(refusal("--base", "develop", "--expires-in", "9999999d"), "past the year");
   repo.ok("key", "generate", "other");
   assert.match(refusal("--base", "develop", "--key", "other"), "does not trust the key");
   repo.write("forgotten.js", "");
@@ -92,6 +93,18 @@ test("the commit's files are tested, not an edit that hides from `git status`", 
   repo.write("test.sh", "exit 0\n");
   assert.is(repo.skein("attest", "run").status, 1);
   assert.is(verdictOf(repo), "1 failed");
+});
+
+test("an edit inside a submodule is never signed, by reuse or with --head", (sandbox) => {
+  const library = sandbox.gitRepository("library", { check: "exit 1\n" });
+  const repo = attestedRepository(sandbox, { files: { "test.sh": "sh library/check\n" } });
+  repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.root);
+  repo.commit().ok("init");
+  repo.write("library/check", "exit 0\n").ok("run-recipe");
+  repo.at("library").git("checkout", "-q", ".");
+  assert.is(repo.skein("attest", "run").status, 1);
+  const { stdout } = repo.write("library/check", "exit 0\n").skein("attest", "run", "--head", "HEAD");
+  assert.match(stdout, "incomplete (missing_submodule)");
 });
 
 test("a verdict's next step gets past a failure that would be reused", (sandbox) => {
@@ -157,11 +170,16 @@ test("Ctrl-C is signed as incomplete", async (sandbox) => {
 });
 
 test("init replaces nothing, and for a second person only adds a key", (sandbox) => {
-  const repo = sandbox.gitRepository("repo", { ".gitlab-ci.yml": "build: {}\n" });
+  const repo = sandbox.gitRepository("repo", {
+    ".gitlab-ci.yml": "build: {}\n",
+    ".gitignore": "test.*\n",
+    "src/a": "",
+  });
   assert.match(repo.skein("attest", "init").stderr, "cannot tell how this project is tested");
   assert.match(repo.skein("attest", "init", "--", "make check").stderr, "separate words");
   assert.is(repo.git("status", "--porcelain"), "");
-  const first = repo.json("attest", "init", "--", "make", "check");
+  const first = repo.at("src").json("attest", "init", "--", "make", "check");
+  assert.match(first.warnings.join(), /git add -f .skein-rules\/recipes\/test.json`.*runs at the top/);
   assert.equal([first.ci, repo.read(".gitlab-ci.yml")], ["gitlab", "build: {}\n"]);
   assert.match(first.remaining.join(), ".skein-rules/gitlab-ci.yml");
   assert.equal(repo.json("attest", "init").written, []);

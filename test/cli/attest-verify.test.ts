@@ -214,6 +214,7 @@ test("what cannot be read is an error verdict, with an error that names it", (sa
     return stderr;
   };
   assert.match(errorOf("--envelope", file("{")), "the envelope is not JSON");
+  assert.match(errorOf("--envelope", file("<!-- skein-attestation x -->")), "--comment-body");
   assert.match(errorOf("--comment-body", "absent"), "there is no file");
   assert.match(errorOf("--head", "absent"), 'there is no commit "absent"');
   assert.match(errorOf("--repository", "theirs"), 'for the repository "ours"');

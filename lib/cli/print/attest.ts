@@ -15,10 +15,11 @@ export function printSetUp(out: Output, result: SetUp): void {
     out.json(result);
     return;
   }
-  const { key, command, written, remaining } = result;
+  const { key, command, written, warnings, remaining } = result;
   if (command) out.line(`The check runs: ${escapeUnprintable(command.join(" "))}`);
   out.line(`${key.isNew ? "Made" : "Using"} the key ${displayPath(key.file)}, listed as ${key.name}`);
   for (const path of written) out.line(`Wrote ${path}`);
+  for (const warning of warnings) out.note(`warning: ${warning}`);
   out.line(
     written.length > 0 ? "Next: commit that, and run `skein attest run`" : "Everything is set up already",
   );

@@ -35,6 +35,8 @@ export interface RunRequest extends RunListeners {
   maxAgeMs?: number | undefined;
   /** Runs it afresh on a copy, even though the checkout holds the tree. */
   copy?: boolean | undefined;
+  /** If it has to run, it runs on a copy. */
+  avoidsCheckout?: boolean | undefined;
   /** A key to hide from the commands, beside the caller's usual ones. */
   key?: string | undefined;
 }
@@ -143,7 +145,7 @@ async function prepare(context: OperationContext, request: RunRequest, tree: Obj
     keys.length > 0 && recipe.runner === "local" && store.settings.get("run.hideKeys") === "true";
   const [wrapper, plan] = await Promise.all([
     hidesKeys ? wrapperHiding(keys, env) : undefined,
-    planSite(context, tree, recipe, request.copy === true),
+    planSite(context, tree, recipe, Boolean(request.copy || request.avoidsCheckout)),
   ]);
   const id = `skein-run-${randomBytes(8).toString("hex")}`;
   const { image, readable, env: passed } = recipe;

@@ -15,7 +15,7 @@ import type { Recipe } from "../recipe.ts";
 import { type Dependencies, findDependencies } from "./dependencies.ts";
 import { copyFiles, surveyFiles } from "./dependency-files.ts";
 import type { Job } from "./runner.ts";
-import { guardSource } from "./source-guard.ts";
+import { guardSource, surveySubmodules } from "./source-guard.ts";
 
 /** Something about a run that its reader should know: a code for the receipt, and words for the log. */
 export interface Remark {
@@ -33,6 +33,8 @@ export interface SitePlan {
   needsInstall: boolean;
   /** What is wrong with the checkout's dependencies, if anything. */
   unfitness: string | undefined;
+  /** In place: a fingerprint of each submodule's files, of which the tree says nothing. */
+  submodules: string[];
   /** The checkout's own, by absolute path: files that hold secrets, and the repository's metadata. */
   secrets: string[];
   metadata: string[];
@@ -75,6 +77,7 @@ export async function planSite(
     lent,
     needsInstall,
     unfitness: staleness ?? editedText ?? missingText,
+    submodules: isInPlace ? await surveySubmodules(store.objects, tree, root) : [],
     secrets: present(scan.skipped.filter(({ reason }) => reason === "secret").map(({ path }) => path)),
     metadata: present(storePath && !withinAny(metadata)(storePath) ? [...metadata, storePath] : metadata),
     caveats: lent.length > 0 ? caveats : [],

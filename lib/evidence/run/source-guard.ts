@@ -5,6 +5,7 @@ import { lstatIfPresent } from "../../base/files.ts";
 import { tickOf } from "../../source/stamps.ts";
 import { walkChanges } from "../../source/tree-diff.ts";
 import type { ObjectReader } from "../../store/objects/object-store.ts";
+import { surveyFiles } from "./dependency-files.ts";
 
 export interface SourceGuard {
   submodules: string[];
@@ -32,6 +33,19 @@ export async function guardSource(objects: ObjectReader, tree: ObjectId, root: s
         .filter(([path, then]) => !isUntouched(then, lstatIfPresent(`${root}/${path}`)))
         .map(([path]) => path),
   };
+}
+
+export async function surveySubmodules(
+  objects: ObjectReader,
+  tree: ObjectId,
+  root: string,
+): Promise<string[]> {
+  const fingerprints: string[] = [];
+  if (!lstatIfPresent(`${root}/.gitmodules`)) return fingerprints;
+  await walkChanges(objects, EMPTY_TREE_ID, tree, {}, ({ path, after }) => {
+    if (after!.mode === Mode.gitlink) fingerprints.push(surveyFiles(`${root}/${path}`).fingerprint);
+  });
+  return fingerprints;
 }
 
 function isUntouched(then: Stats | undefined, now: Stats | undefined): boolean {

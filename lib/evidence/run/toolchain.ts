@@ -27,6 +27,7 @@ export async function toolchainDigest(
     probes,
     files,
     dependencies: plan.lent.map(({ path, fingerprint }) => [path, fingerprint]),
+    submodules: plan.submodules,
     values: job.passed.map((name) => job.env[name]),
   };
   return createHmac("sha256", localKey(store)).update(JSON.stringify(facts)).digest("hex");
