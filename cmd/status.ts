@@ -1,17 +1,19 @@
 import { displayPath, listSome, quoted } from "../lib/base/text.ts";
 import { formatDuration } from "../lib/base/units.ts";
 import { operationCommand } from "../lib/cli/operation-command.ts";
-import { leaseRow, requestRow, withNotices } from "../lib/cli/print/requests.ts";
+import { leaseRow, requestRow, warnOfHub, withNotices } from "../lib/cli/print/requests.ts";
 import { type HoldView, status } from "../lib/coordination/status.ts";
 import { actorLabel, PERSON } from "../lib/operation/actor.ts";
 import { describeSpans } from "../lib/source/text/lines.ts";
 
 const show = operationCommand(status, {
   audience: "everyday",
-  print({ you, agents, leases, requests }, out) {
+  print({ you, agents, leases, requests, hubFailure }, out) {
+    warnOfHub({ hubFailure }, out);
     if (agents.length === 0) out.line("No agent is active.");
-    for (const { actor, task, checkout, lastSeen, intent, holds } of agents) {
-      const seen = `in ${displayPath(checkout)}, seen ${formatDuration(Date.now() - Date.parse(lastSeen))} ago`;
+    for (const { actor, task, checkout, member, lastSeen, intent, holds } of agents) {
+      const where = member ? `a checkout of ${member}` : displayPath(checkout);
+      const seen = `in ${where}, seen ${formatDuration(Date.now() - Date.parse(lastSeen))} ago`;
       out.line(
         [
           out.paint("cyan", actorLabel(actor) + (actor === you && you !== PERSON ? " (you)" : "")),

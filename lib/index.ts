@@ -18,8 +18,17 @@ export {
   listLeases,
   releaseLease,
   takeLease,
+  takeLeaseAtOnce,
 } from "./coordination/leases/lease-operations.ts";
+export { keepLease } from "./coordination/leases/running-lease.ts";
 export { status } from "./coordination/status.ts";
+export {
+  closeSession,
+  lookAtHolders,
+  meetIntent,
+  reportSession,
+  takeNotices,
+} from "./coordination/team/session-operations.ts";
 export { type Attestation, evidenceOf, parseAttestation, signReceipt } from "./evidence/attestation.ts";
 export { listTimeline, showEntry } from "./evidence/checked-timeline.ts";
 export { type DetectedRecipe, detectRecipe } from "./evidence/detect-recipe.ts";

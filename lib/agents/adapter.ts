@@ -31,6 +31,14 @@ export interface Advice {
   failure?: string | undefined;
 }
 
+/** Adds notices to whichever text will reach the model. */
+export function withLines(advice: Advice, notices: readonly string[]): Advice {
+  if (notices.length === 0) return advice;
+  const carrier = advice.refusal ? "refusal" : "note";
+  const lines = notices.map((line) => `Skein: ${line}`);
+  return { ...advice, [carrier]: [advice[carrier] ?? [], lines].flat().join("\n") };
+}
+
 export interface HookInput {
   /** Empty if the input was not a JSON object. */
   payload: Payload;

@@ -11,7 +11,14 @@ import { type Presence, touchSession } from "../coordination/sessions.ts";
 import { parseJson } from "../operation/json.ts";
 import { locate } from "../source/checkout.ts";
 import type { Store } from "../store/store.ts";
-import { type Adapter, type Advice, type AgentEvent, asPayload, type HookInput } from "./adapter.ts";
+import {
+  type Adapter,
+  type Advice,
+  type AgentEvent,
+  asPayload,
+  type HookInput,
+  withLines,
+} from "./adapter.ts";
 import { senderOf } from "./clients.ts";
 import { editsByCheckout, type HookHost, type Place, placeAt } from "./place.ts";
 import { storeOutsideSandbox } from "./sandbox.ts";
@@ -47,10 +54,12 @@ export async function answerHook(
         host: { ...host, onlyStore, cwd: resolve(host.cwd, parsed.cwd ?? ".") },
         delivery: deliveryOf(input, adapter === named, host.startedAt ?? Date.now()),
         mailbox: new Mailbox(),
+        links: new Map(),
         canCarryNote: adapter.canCarryNote(input),
       };
       advice = await ("call" in parsed ? handleEdit(parsed, visit) : handle(parsed, visit));
-      if (advice.refusal || visit.canCarryNote) advice = await withNotices(advice, visit.mailbox);
+      for (const link of visit.links.values()) await link.finish().catch(() => {});
+      if (advice.refusal || visit.canCarryNote) advice = await withNotices(advice, visit);
     }
   } catch (error) {
     advice = { failure: plainLine(toSkeinError(error).message, 400) };
@@ -72,11 +81,10 @@ function deliveryOf(
 }
 
 /** Notices that cannot be had now stay queued; they never cost the advice in hand. */
-async function withNotices(advice: Advice, mailbox: Mailbox): Promise<Advice> {
-  const lines = (await mailbox.collect().catch(() => [])).map((line) => `Skein: ${line}`);
-  if (lines.length === 0) return advice;
-  const carrier = advice.refusal ? "refusal" : "note";
-  return { ...advice, [carrier]: [advice[carrier] ?? [], lines].flat().join("\n") };
+async function withNotices(advice: Advice, { mailbox, links }: Visit): Promise<Advice> {
+  const fromHubs: string[] = [];
+  for (const link of links.values()) fromHubs.push(...(await link.notices().catch(() => [])));
+  return withLines(advice, [...(await mailbox.collect().catch(() => [])), ...fromHubs]);
 }
 
 async function handle(event: Exclude<AgentEvent, { call: EditCall }>, visit: Visit): Promise<Advice> {
@@ -97,8 +105,9 @@ async function handle(event: Exclude<AgentEvent, { call: EditCall }>, visit: Vis
     return (await import("./session-hook.ts")).handleSession(event.type === "session-start", place, visit);
   if (event.type !== "activity") return (await import("./turn-hook.ts")).handleTurn(event, place, visit);
   const callers = event.toolCall && (await import("../coordination/callers.ts"));
+  const presence = await presenceAt(place, visit);
   await place.store.state.transact(async (tx) => {
-    await touchSession(tx, presenceAt(place, visit));
+    await touchSession(tx, presence);
     callers?.expectedCalls.put(tx, visit.actor, tx.now, callers.callName(event.toolCall!));
   });
   return {};
@@ -110,13 +119,20 @@ async function handleEdit({ type, call }: AgentEvent & { call: EditCall }, visit
   for (const [location, edits] of editsByCheckout(visit.host, call.edits)) {
     const place = placeAt(visit.host, location, HOOK_DEADLINE_MS);
     if (!place) continue;
-    const part: [Store, Presence, EditCall] = [place.store, presenceAt(place, visit), { id: call.id, edits }];
+    const part: [Store, Presence, EditCall] = [
+      place.store,
+      await presenceAt(place, visit),
+      { id: call.id, edits },
+    ];
     if (type === "after-edit") await (await landing()).landEdit(...part);
     else if (type === "edit-failed") await (await landing()).withdrawEdit(...part);
     else {
       const assessment = await announceEdit(...part, visit.delivery);
       if (assessment.refusals.length > 0) {
-        for (const each of passed) await (await landing()).withdrawEdit(...each);
+        for (const each of passed) {
+          await (await landing()).withdrawEdit(...each);
+          await each[1].team?.share();
+        }
         return { refusal: refusalText(assessment.refusals) };
       }
       notes.push(...assessment.notes);

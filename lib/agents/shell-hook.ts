@@ -34,19 +34,27 @@ export async function handleShell(
     const here = discards.filter((discard) => (discard.directory ?? cwd) === each);
     places.set(place.checkout.root, { ...place, discards: [...earlier, ...here] });
   }
-  if (home && !places.has(home.checkout.root))
-    await home.store.state.transact((tx) => touchSession(tx, presenceAt(home, visit)));
+  if (home && !places.has(home.checkout.root)) {
+    const presence = await presenceAt(home, visit);
+    await home.store.state.transact((tx) => touchSession(tx, presence));
+  }
 
   const call = sha256(Buffer.from(id ?? command)).toString("hex", 0, 16);
   let isContested = false;
   for (const place of isBefore ? places.values() : []) {
-    const guard = await guardCommand(place.store, presenceAt(place, visit), call, place.discards, delivery);
+    const guard = await guardCommand(
+      place.store,
+      await presenceAt(place, visit),
+      call,
+      place.discards,
+      delivery,
+    );
     if (guard.refusal) return { refusal: guard.refusal };
     isContested ||= guard.isContested;
   }
   const notes: string[] = [];
   for (const place of places.values()) {
-    const args = [place.store, presenceAt(place, visit), call] as const;
+    const args = [place.store, await presenceAt(place, visit), call] as const;
     if (isBefore) {
       const note = await beginCommand(
         ...args,

@@ -12,7 +12,7 @@ type Edge = Extract<Happening, { type: "turn-start" | "turn-end" }>;
 /** The start or end of a turn. */
 export async function handleTurn(event: Edge, place: Place, visit: Visit): Promise<Advice> {
   const { store, checkout } = place;
-  const presence = presenceAt(place, visit);
+  const presence = await presenceAt(place, visit);
   if (event.type === "turn-end") {
     await finishTurn(store, presence, event.wasPromptedByHook);
     visit.host.onTurnEnd?.(store);
@@ -21,7 +21,7 @@ export async function handleTurn(event: Edge, place: Place, visit: Visit): Promi
     const paths = event.intent?.flatMap(
       (path) => pathInCheckout(checkout, resolveLinks(resolve(visit.host.cwd, path))) ?? [],
     );
-    if (paths) return { note: noteText(await announceIntent(store, presence, undefined, paths)) };
+    if (paths) return { note: noteText((await announceIntent(store, presence, undefined, paths)).overlaps) };
   }
   return {};
 }

@@ -1,9 +1,11 @@
 import { SECOND } from "../base/units.ts";
 import type { Delivery } from "../coordination/deliveries.ts";
-import { type Mailbox, notify } from "../coordination/notices.ts";
+import { type Mailbox, notifyLines } from "../coordination/notices.ts";
 import type { Presence } from "../coordination/sessions.ts";
+import type { HubLink } from "../coordination/team/link.ts";
 import type { ActorId } from "../operation/actor.ts";
-import type { Store } from "../store/store.ts";
+import type { OperationContext } from "../operation/operation.ts";
+import { hasHub, type Store } from "../store/store.ts";
 import type { Advice } from "./adapter.ts";
 import type { HookHost, Place } from "./place.ts";
 
@@ -19,17 +21,30 @@ export interface Visit {
   delivery: Delivery;
   mailbox: Mailbox;
   canCarryNote: boolean;
+  /** By store: the way to its hub, for those that have one. */
+  links: Map<string, HubLink>;
 }
 
-export function presenceAt({ store, checkout }: Place, { actor, mailbox }: Visit): Presence {
-  return { actor, checkout, settings: store.settings, onNotices: mailbox.listener(store, actor) };
+export async function presenceAt(place: Place, visit: Visit): Promise<Presence> {
+  const { store, checkout } = place;
+  const { actor, mailbox, links } = visit;
+  const onNotices = mailbox.listener(store, actor);
+  if (!hasHub(store)) return { actor, checkout, settings: store.settings, onNotices };
+  const { HubLink } = await import("../coordination/team/link.ts");
+  const team = new HubLink(contextAt(place, visit), undefined, links.get(store.directory)?.line);
+  links.set(store.directory, team);
+  // A hub's failure is told through this store's notices.
+  onNotices();
+  return { actor, checkout, settings: store.settings, onNotices, team };
+}
+
+export function contextAt(place: Place, { actor, host }: Visit): OperationContext {
+  return { ...place, actor, cwd: host.cwd, env: host.env };
 }
 
 /** A note that the client would drop from this reply waits for the next that it takes. */
 export async function noteOrDefer(store: Store, visit: Visit, note: string | undefined): Promise<Advice> {
   if (!note || visit.canCarryNote) return { note };
-  await store.state.transact(async (tx) => {
-    for (const line of note.split("\n")) await notify(tx, visit.actor, line.replace(/^Skein: /, ""));
-  });
+  await store.state.transact((tx) => notifyLines(tx, visit.actor, note));
   return {};
 }

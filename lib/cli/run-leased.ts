@@ -4,7 +4,7 @@ import { isatty } from "node:tty";
 import { isKind, isSystemError, SkeinError, toSkeinError } from "../base/errors.ts";
 import { displayPath } from "../base/text.ts";
 import { SECOND } from "../base/units.ts";
-import type { RunningLease } from "../coordination/leases/running-lease.ts";
+import { RENEWALS_IN_A_TERM, type RunningLease } from "../coordination/leases/running-lease.ts";
 import type { CommandContext } from "./command.ts";
 
 const PASSED_ON = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"] as const;
@@ -39,7 +39,7 @@ export async function runLeased(
         child!.kill("SIGTERM");
         setTimeout(() => child!.kill("SIGKILL"), GRACE_SECONDS * SECOND).unref();
       });
-    renewals = setInterval(renew, lease.ttlMs / 3);
+    renewals = setInterval(renew, lease.ttlMs / RENEWALS_IN_A_TERM);
     ending = await new Promise((resolve) => {
       child!.on("exit", (code, signal) => resolve(signal ?? code!));
       child!.on("error", (error) => {

@@ -8,9 +8,9 @@ import { displayPath, listSome, plainLine } from "../base/text.ts";
 import { SECOND } from "../base/units.ts";
 import { viewFinding } from "../coordination/check-edit.ts";
 import { isRefusal } from "../coordination/findings.ts";
-import { collectNotices } from "../coordination/notices.ts";
 import { OwnEdits } from "../coordination/own-edits.ts";
 import { endSession, presenceOf, touchSession } from "../coordination/sessions.ts";
+import { linkOf, noticesFor } from "../coordination/team/reach.ts";
 import { actorLabel } from "../operation/actor.ts";
 import { loadTrackedFiles } from "../source/base-files.ts";
 import { checkoutFileName } from "../source/checkout.ts";
@@ -37,7 +37,7 @@ export async function watchEdits(context: CommandContext, task: string | undefin
   const presence = presenceOf(context);
   const renew = (): Promise<unknown> => store.state.transact((tx) => touchSession(tx, presence, { task }));
   const listen = async (): Promise<void> => {
-    for (const notice of await collectNotices(store, actor)) say({ notice }, `notice: ${notice}`);
+    for (const notice of await noticesFor(context)) say({ notice }, `notice: ${notice}`);
   };
   const edits = new OwnEdits(store, presence);
   await edits.claim();
@@ -54,7 +54,7 @@ export async function watchEdits(context: CommandContext, task: string | undefin
     )
       return;
     changed = undefined;
-    const { paths, findings } = await edits.claim();
+    const { paths, findings } = await edits.claim(await linkOf(context));
     if (paths.length > 0) say({ edited: paths }, `edited ${listSome(paths.map(displayPath))}`);
     for (const finding of findings) {
       const view = viewFinding(finding);
@@ -86,6 +86,7 @@ export async function watchEdits(context: CommandContext, task: string | undefin
   } finally {
     await subscription.unsubscribe();
     await store.state.transact((tx) => endSession(tx, actor));
+    await (await linkOf(context))?.end();
     lock.release();
   }
 }

@@ -1,4 +1,3 @@
-import type { ActorId } from "../operation/actor.ts";
 import type { Term } from "../store/lease.ts";
 import type { Transaction } from "../store/state/transaction.ts";
 import type { Store } from "../store/store.ts";
@@ -7,21 +6,13 @@ import { askAfterRefusal } from "./asking/held-files.ts";
 import { type Assessment, Assessor } from "./assess.ts";
 import { type Delivery, earlierAnswer, recordAnswer } from "./deliveries.ts";
 import { findFile, MAX_JUDGED_BYTES, mayStore, storeFound } from "./edited-file.ts";
+import type { CollisionEvent } from "./findings.ts";
 import { ANNOUNCEMENT_MS, type Announcement, emptyHold, holds, saveHold } from "./holds.ts";
 import { applyEdit, type EditCall, type ProposedEdit } from "./proposed-edit.ts";
 import { acquaintanceMark } from "./rivals.ts";
 import { markTold, type Presence, touchSession } from "./sessions.ts";
+import type { Foresight, Team } from "./team/team.ts";
 import { inHand, sameContent } from "./versions.ts";
-
-export interface CollisionEvent {
-  type: "edit-refused" | "edit-repeated";
-  actor: ActorId;
-  holder: ActorId;
-  path: string;
-  checkout: string;
-}
-
-type Foresight = Pick<Announcement, "before" | "after" | "isForeseen" | "isUnstored">;
 
 /** Before an edit: refuses it, or takes holds on its files so that it counts from this moment. */
 export async function announceEdit(
@@ -32,25 +23,39 @@ export async function announceEdit(
 ): Promise<Assessment> {
   const foresights: Foresight[] = [];
   for (const edit of call.edits) foresights.push(await foresee(store, presence, edit));
-  const assessor = new Assessor(store, presence, call.edits, "news");
-  const { assessment, withEarlier } = await assessor.settle(() =>
+  const { team } = presence;
+  if (team) await store.state.transact((tx) => touchSession(tx, presence));
+  const meeting = await team?.announce(new Map(call.edits.map(({ path }, at) => [path, foresights[at]!])));
+  const assessor = new Assessor(store, presence, call.edits, "news", meeting);
+  const { assessment, isNew, withEarlier } = await assessor.settle(() =>
     store.state.transact(async (tx) => {
       const found = await assessor.assess(tx);
       if (!found) return undefined;
       const term = await touchSession(tx, presence);
       const earlier = delivery && (await answerToSameEvent(tx, presence, call, delivery, found));
-      const assessment = earlier ?? (await tell(tx, presence, found));
+      const assessment = earlier ?? (await tell(tx, presence, found, meeting === undefined));
       const withEarlier: string[] = [];
       for (const [index, { path }] of earlier || found.refusals.length > 0 ? [] : call.edits.entries()) {
         if (await addAnnouncement(tx, presence, term, path, { ...foresights[index]!, call: call.id }))
           withEarlier.push(path);
       }
-      return { assessment, withEarlier };
+      return { assessment, isNew: !earlier, withEarlier };
     }),
   );
   // A client that reports no end to its edits has its earlier ones settled by the next.
   if (withEarlier.length > 0)
     await (await import("./land.ts")).settleAnnouncements(store, presence, withEarlier, "keep");
+  return team && meeting ? tellTeam(team, assessment, isNew) : assessment;
+}
+
+/** The hub asks the holders, wherever they are, and takes back the holds of an edit that did not pass. */
+async function tellTeam(team: Team, assessment: Assessment, isNew: boolean): Promise<Assessment> {
+  const { refusals, repeats } = assessment;
+  if (refusals.length > 0) {
+    const asked = await team.collide("edit-refused", isNew ? refusals : []);
+    return isNew && asked ? { ...assessment, refusals: asked } : assessment;
+  }
+  if (repeats.length > 0) await team.collide("edit-repeated", repeats);
   return assessment;
 }
 
@@ -59,6 +64,7 @@ async function foresee(
   { checkout }: Presence,
   { path, action }: ProposedEdit,
 ): Promise<Foresight> {
+  if (!checkout.root) return { isForeseen: false, isUnstored: true };
   const found = findFile(checkout.root, path);
   if (!(await mayStore(store, checkout, path, found))) return { isForeseen: false, isUnstored: true };
   if (found.content === undefined) {
@@ -88,7 +94,12 @@ async function answerToSameEvent(
 }
 
 /** Records what the actor is about to be told, and returns that. A refused edit's notes wait for its repeat. */
-async function tell(tx: Transaction, presence: Presence, assessment: Assessment): Promise<Assessment> {
+async function tell(
+  tx: Transaction,
+  presence: Presence,
+  assessment: Assessment,
+  asksHere: boolean,
+): Promise<Assessment> {
   const { actor, checkout } = presence;
   const { refusals, repeats, notes, cleared } = assessment;
   const isRefused = refusals.length > 0;
@@ -99,7 +110,11 @@ async function tell(tx: Transaction, presence: Presence, assessment: Assessment)
     tx.emit<CollisionEvent>({ type, actor, holder, path, checkout: checkout.id });
   }
   if (!isRefused) return assessment;
-  return { ...assessment, refusals: await askAfterRefusal(tx, actor, refusals), notes: [] };
+  return {
+    ...assessment,
+    refusals: asksHere ? await askAfterRefusal(tx, actor, refusals) : refusals,
+    notes: [],
+  };
 }
 
 /** Returns whether the hold has earlier announcements too. */
@@ -115,7 +130,8 @@ async function addAnnouncement(
     other.call === facts.call &&
     sameContent(other.before, facts.before) &&
     sameContent(other.after, facts.after);
-  const earlier = hold.announced.filter((other) => !isSameEdit(other));
+  // Earlier ones are settled by looking at the file.
+  const earlier = checkout.root ? hold.announced.filter((other) => !isSameEdit(other)) : [];
   const edit = hold.announced.find(isSameEdit)?.edit ?? hold.edits + 1;
   const announced = [...earlier, { ...facts, edit, until: tx.now + ANNOUNCEMENT_MS }];
   await saveHold(tx, actor, term, { ...hold, edits: hold.edits + 1, announced });

@@ -1,10 +1,11 @@
 import type { StateReader } from "../store/state/transaction.ts";
 import type { Store } from "../store/store.ts";
-import { type Finding, isRefusal } from "./findings.ts";
+import { type Finding, isRefusal, type Rival } from "./findings.ts";
 import type { Judge } from "./judge.ts";
 import type { ProposedEdit } from "./proposed-edit.ts";
-import { acquaintanceMark, intendersOn, type Rival, rivalsOn } from "./rivals.ts";
+import { acquaintanceMark, findingOf, intendersOn, judgeByFile, rivalsOn } from "./rivals.ts";
 import { type Presence, told } from "./sessions.ts";
+import { type Meeting, rivalsWith } from "./team/team.ts";
 
 // Each costs a call to Git, and their notes never stop an edit; the rest wait for the next one.
 const MOST_FINISHED_RIVALS = 3;
@@ -29,6 +30,7 @@ export class Assessor {
   readonly #edits: readonly ProposedEdit[];
   readonly #report: "news" | "everything";
   readonly #store: Store;
+  readonly #meeting: Meeting | undefined;
   readonly #findings = new Map<string, Finding | undefined>();
   #unjudged: { key: string; edit: ProposedEdit; rival: Rival }[] = [];
   #now = 0;
@@ -38,7 +40,9 @@ export class Assessor {
     presence: Presence,
     edits: readonly ProposedEdit[],
     report: "news" | "everything",
+    meeting?: Meeting,
   ) {
+    this.#meeting = meeting;
     this.#report = report;
     this.#presence = presence;
     this.#edits = edits;
@@ -64,7 +68,8 @@ export class Assessor {
     for (const [index, edit] of this.#edits.entries()) {
       const { path } = edit;
       const marks = new Set(this.#report === "news" ? await told.get(state, [actor, path, checkout.id]) : []);
-      const rivals = await rivalsOn(state, this.#presence, path, true);
+      const company = this.#meeting?.get(path);
+      const rivals = rivalsWith(await rivalsOn(state, this.#presence, path, true), company);
       const finished = rivals.filter((rival) => rival.isFinished && !marks.has(acquaintanceMark(rival)));
       const findings: Finding[] = [];
       for (const rival of [
@@ -72,12 +77,19 @@ export class Assessor {
         ...finished.slice(0, MOST_FINISHED_RIVALS),
       ]) {
         const key = `${index} ${rival.identity} ${rival.hold.edits} ${rival.isFinished}`;
+        if (!checkout.root) {
+          const judgement = judgeByFile(rival, state.now);
+          this.#findings.set(key, judgement && findingOf(rival, judgement, checkout.id));
+        }
         const finding = this.#findings.get(key);
         if (finding) findings.push(finding);
         else if (!this.#findings.has(key)) this.#unjudged.push({ key, edit, rival });
         else if (rival.isFinished) assessment.cleared.push(rival);
       }
-      for (const { holder, task } of await intendersOn(state, actor, path)) {
+      for (const { holder, task } of [
+        ...(await intendersOn(state, actor, path)),
+        ...(company?.intenders ?? []),
+      ]) {
         if (findings.some((finding) => finding.holder === holder)) continue;
         findings.push({
           kind: "intent",

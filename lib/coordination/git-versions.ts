@@ -11,6 +11,10 @@ const GIT_TIMEOUT_MS = 2 * SECOND;
 /** By two commits' ids, which settle the answer, so a daemon need not ask for each edit. */
 const commonBases = new Map<string, GitId>();
 
+/** By the commit at a checkout's HEAD, and by such a commit and a path. */
+const published = new Map<string, string>();
+const MOST_PUBLISHED = 10_000;
+
 /** What a hook asks of Git about one checkout, each question once. */
 export class GitVersions {
   readonly #git: GitCheckout;
@@ -54,6 +58,33 @@ export class GitVersions {
       if (this.#git.attempt(["cat-file", "-e", name], undefined, GIT_TIMEOUT_MS).status !== 0) return null;
       throw new SkeinError("git", `Git cannot convert ${displayPath(path)}: ${plainLine(stderr)}`);
     });
+  }
+
+  /** A blob as checking it out at `path` would write it; undefined if Git does not have it. */
+  blob(id: GitId, path: string): Uint8Array | undefined {
+    return this.#once(`blob ${id} ${path}`, () => {
+      const args = ["cat-file", "--filters", `--path=${path}`, id];
+      const { status, stdout } = this.#git.attempt(args, undefined, GIT_TIMEOUT_MS);
+      return status === 0 ? stdout : undefined;
+    });
+  }
+
+  /** The file's id in the newest ancestor of HEAD that other clones are likely to have; empty if it is not there. */
+  publishedBlob(path: string): string {
+    const head = this.head();
+    if (!head) return "";
+    if (published.size > MOST_PUBLISHED) published.clear();
+    const ask = (...args: string[]): string =>
+      this.#git.attempt(args, undefined, GIT_TIMEOUT_MS).stdout.toString().trim();
+    const commit =
+      published.get(head) ||
+      ask("merge-base", head, "refs/remotes/origin/HEAD") ||
+      /^-(\w+)/m.exec(ask("rev-list", "--boundary", "-n1000", head, "--not", "--remotes", "--"))?.[1] ||
+      head;
+    const name = `${commit}:${path}`;
+    const id = published.get(name) ?? ask("rev-parse", "--quiet", "--verify", name);
+    published.set(head, commit).set(name, id);
+    return id;
   }
 
   /** Whether the path is untracked and ignored. */

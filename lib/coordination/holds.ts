@@ -1,5 +1,6 @@
 import { DAY, MINUTE } from "../base/units.ts";
 import type { ActorId } from "../operation/actor.ts";
+import type { Checkout } from "../source/checkout.ts";
 import { type Lease, LeaseSpace, type LeaseTerm, type Term } from "../store/lease.ts";
 import { KeySpace } from "../store/state/key-space.ts";
 import type { StateReader, Transaction } from "../store/state/transaction.ts";
@@ -25,10 +26,26 @@ export interface Announcement {
   isUnstored: boolean;
 }
 
+/** A hold as a hub keeps it. Ranges are starts and ends in turn. */
+export interface Outline {
+  /** The id of a blob; empty if there was no file. */
+  base: string;
+  /** What differs between the base and the holder's copy, in each. */
+  old: number[];
+  fresh: number[];
+  /** The holder's regions in its copy, and their ids. */
+  owned: number[];
+  ids: string[];
+}
+
+/** Where a caller is if its files are out of reach, as all are for a hub. */
+export const NOWHERE: Checkout = { id: "", root: "", git: undefined };
+
 /** One actor's work on one file in one checkout. */
 export interface Hold {
   path: string;
   checkout: string;
+  /** Empty if it is on another machine. */
   root: string;
   /** Counts announcements and landings, so it also tells whether the hold has changed. */
   edits: number;
@@ -43,6 +60,8 @@ export interface Hold {
   latest?: LinkedVersion | undefined;
   regions: Region[];
   announced: Announcement[];
+  /** Stands for the versions and regions of a hold on another machine. */
+  outline?: Outline | undefined;
   /** Who has the say over the file for as long as its session, `term`, lasts; and from which of the hold's edits. */
   handedTo?: { actor: ActorId; term: LeaseTerm; edit: number } | undefined;
 }
@@ -72,7 +91,7 @@ export function emptyHold(path: string, { id, root }: { id: string; root: string
     root,
     edits: 0,
     hasLanded: false,
-    isOpaque: false,
+    isOpaque: root === "",
     regions: [],
     announced: [],
   };
@@ -91,7 +110,11 @@ export async function saveHold(tx: Transaction, holder: ActorId, term: Term, hol
   if (!(await holdsByActor.get(tx, index))) holdsByActor.put(tx, index, true);
 }
 
-export function dropHold(tx: Transaction, holder: ActorId, { path, checkout }: Hold): void {
+export function dropHold(
+  tx: Transaction,
+  holder: ActorId,
+  { path, checkout }: Pick<Hold, "path" | "checkout">,
+): void {
   holds.delete(tx, [path, holder, checkout]);
   holdsByActor.delete(tx, [holder, path, checkout]);
 }
@@ -107,7 +130,8 @@ export async function holdsOf(state: StateReader, actor: ActorId): Promise<Lease
 export async function releaseHolds(tx: Transaction, actor: ActorId, task: string | undefined): Promise<void> {
   for (const { fence, data: hold } of await holdsOf(tx, actor)) {
     dropHold(tx, actor, hold);
-    if (!hold.hasLanded && hold.announced.length === 0) continue;
+    // Without the files, nobody could tell whether that has been merged since.
+    if (!hold.root || (!hold.hasLanded && hold.announced.length === 0)) continue;
     await forgetLeftWork(tx, hold.path, hold.checkout);
     const until = tx.now + LEFT_WORK_MS;
     leftWork.put(tx, [hold.path, hold.checkout], { holder: actor, fence, task, until, hold });

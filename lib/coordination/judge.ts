@@ -6,18 +6,16 @@ import { type Lines, withoutCarriageReturns } from "../source/text/lines.ts";
 import type { Store } from "../store/store.ts";
 import { hasPointer } from "../store/workspace-roots.ts";
 import { findFile, storedLines, toLines } from "./edited-file.ts";
-import { type Finding, isRefusal, type Judgement } from "./findings.ts";
+import { type Finding, type Judgement, type Rival, WHOLE_FILE } from "./findings.ts";
 import { GitVersions } from "./git-versions.ts";
 import { type Hold, originOf } from "./holds.ts";
 import { judgeElsewhere } from "./judge-elsewhere.ts";
 import { judgeHere } from "./judge-here.ts";
 import { applyEdit, type ProposedEdit } from "./proposed-edit.ts";
-import { acquaintanceMark, type Rival } from "./rivals.ts";
-import { claimEdit, fateOf, type Sides, sidesOf, standingOf } from "./standing.ts";
+import { findingOf, judgeByFile } from "./rivals.ts";
+import { type Sides, standingOf, withComing } from "./standing.ts";
 import { linesAt, sharedRevision, workspaceRoot } from "./workspace-versions.ts";
 import { currentRoot, isLinkedWorktree } from "./worktrees.ts";
-
-const WHOLE_FILE: Judgement = { kind: "held", lines: [], regions: ["file"] };
 
 /** Works out what edits in one checkout mean for other actors' holds. It writes nothing. */
 export class Judge {
@@ -33,35 +31,52 @@ export class Judge {
 
   /** The files are read now, after the holds were, so an edit that lands in between is seen one way or the other. */
   async judge(edit: ProposedEdit, remembered: Rival, now: number): Promise<Finding | undefined> {
-    const root = hasPointer(remembered.hold.checkout)
-      ? await workspaceRoot(this.#store, remembered.hold.checkout)
-      : currentRoot(this.#checkout, remembered.hold);
+    const root = await this.#rootOf(remembered.hold);
     if (root === undefined) return undefined;
     const rival = { ...remembered, hold: { ...remembered.hold, root } };
-    const judgement = await this.#byLines(edit, rival, now).catch((error) => {
+    const judging = rival.isRecipient
+      ? Promise.resolve(judgeByFile(rival, now))
+      : root === ""
+        ? this.#byOutline(edit, rival.hold)
+        : this.#byLines(edit, rival, now);
+    const judgement = await judging.catch((error) => {
       if (isKind(error, "limit", "git", "io", "missing_object") || isSystemError(error))
-        return this.#byFile(rival, now);
+        return judgeByFile(rival, now);
       throw error;
     });
     if (!judgement || this.#neverMeet(rival.hold, judgement)) return undefined;
-    const { holder, task, identity, hold } = rival;
-    const isSlight = judgement.kind === "overlap" || rival.isFinished;
-    const details = isRefusal(judgement) ? judgement.regions! : isSlight ? [] : [judgement.kind];
-    return {
-      ...judgement,
-      lines: judgement.lines
-        .map(({ start, end }) => ({ start, end }))
-        .sort((left, right) => left.start - right.start),
-      path: edit.path,
-      holder,
-      task,
-      root: hold.checkout === this.#checkout.id ? undefined : hold.root,
-      marks: [acquaintanceMark(rival), ...details.map((detail) => `${identity} ${detail}`)],
-    };
+    return findingOf(rival, judgement, this.#checkout.id);
+  }
+
+  async #rootOf(hold: Hold): Promise<string | undefined> {
+    if (hold.root === "") return "";
+    return hasPointer(hold.checkout)
+      ? workspaceRoot(this.#store, hold.checkout)
+      : currentRoot(this.#checkout, hold);
+  }
+
+  /** For a hold on another machine. Without its base, all that can be said is that the file is being edited. */
+  async #byOutline(
+    { path, action }: ProposedEdit,
+    { isOpaque, outline }: Hold,
+  ): Promise<Judgement | undefined> {
+    const { objects, settings } = this.#store;
+    const { content } = findFile(this.#checkout.root, path);
+    const before = toLines(content);
+    const after = content === undefined ? undefined : toLines(applyEdit(action, content));
+    if (isOpaque || !before || !after || settings.get("coordination.refuse") === "file") return WHOLE_FILE;
+    const { linesOfBlob, standIn } = await import("./team/outline.ts");
+    const base = outline && (await linesOfBlob({ objects, git: this.#git }, outline.base, path, before));
+    // Machines differ in the line endings that they check out.
+    const other = base && standIn(withoutCarriageReturns(base), outline);
+    if (!other) return { kind: "editing", lines: [] };
+    const sides = { before: withoutCarriageReturns(before), after: withoutCarriageReturns(after) };
+    const judgement = judgeElsewhere(sides, other, false);
+    // Lines that were changed on both sides already may be the holder's own, merged.
+    return judgement?.kind === "conflicted" ? { ...judgement, kind: "editing" } : judgement;
   }
 
   async #byLines({ path, action }: ProposedEdit, rival: Rival, now: number): Promise<Judgement | undefined> {
-    if (rival.isRecipient) return { ...WHOLE_FILE, kind: "handed-over" };
     const { objects, settings } = this.#store;
     const { hold, isFinished } = rival;
     const isHere = hold.checkout === this.#checkout.id;
@@ -78,11 +93,11 @@ export class Judge {
         ? await storedLines(objects, hold.latest ?? originOf(hold))
         : toLines(findFile(hold.root, path).content);
     const standing = current && (await standingOf(objects, hold, current, now, isHere ? "lose" : "keep"));
-    if (!standing) return this.#byFile(rival, now);
+    if (!standing) return judgeByFile(rival, now);
     if (!hold.hasLanded && standing.regions.length + standing.coming.length === 0) return undefined;
     if (!isFinished && (settings.get("coordination.refuse") === "file" || !before || !after))
       return WHOLE_FILE;
-    if (!before) return this.#byFile(rival, now);
+    if (!before) return judgeByFile(rival, now);
 
     const sides = { before, after: after ?? before };
     if (isHere) {
@@ -95,16 +110,10 @@ export class Judge {
       return judgeHere(objects, { ...sides, isWhole: action.kind !== "replace", committed }, standing);
     }
 
-    let { regions } = standing;
-    let theirs = current;
-    for (const { announcement } of isFinished ? [] : standing.coming) {
-      const next = fateOf((await sidesOf(objects, announcement))!, theirs);
-      if (!next || next === "landed") continue;
-      regions = claimEdit(regions, theirs, next, announcement);
-      theirs = next;
-    }
+    const made = isFinished ? { ...standing, coming: [] } : standing;
+    const { lines: theirs, regions } = await withComing(objects, made, current);
     const base = await this.#commonBase(hold);
-    if (!base) return this.#byFile(rival, now);
+    if (!base) return judgeByFile(rival, now);
     const convert = this.#conversion(path, [base, theirs, sides.before, sides.after]);
     const converted: Sides = { before: convert(sides.before), after: convert(sides.after) };
     return judgeElsewhere(converted, { base: convert(base), theirs: convert(theirs), regions }, isFinished);
@@ -114,11 +123,6 @@ export class Judge {
   #neverMeet({ checkout, path }: Hold, { kind }: Judgement): boolean {
     if (checkout === this.#checkout.id || kind === "overlap" || kind === "handed-over") return false;
     return this.#store.settings.get("coordination.refuse") !== "file" && this.#git?.ignores(path) === true;
-  }
-
-  #byFile({ hold, isFinished }: Rival, now: number): Judgement | undefined {
-    if (isFinished) return undefined;
-    return hold.hasLanded || hold.announced.some(({ until }) => now < until) ? WHOLE_FILE : undefined;
   }
 
   async #sharedRevision({ checkout }: Hold): Promise<string | undefined> {

@@ -26,6 +26,14 @@ const OWN_WORDS = /^\s*Skein(:| stopped )/;
 /** The task before the latest prompt. */
 const earlierTask = new Memo<string>("earlier task");
 
+export async function readPrompt(
+  prompt: string,
+): Promise<{ isOwn: boolean; headline: string | undefined; task: string | undefined }> {
+  const isOwn = OWN_WORDS.test(prompt);
+  const headline = isOwn ? undefined : (await headlineOf(prompt)) || undefined;
+  return { isOwn, headline, task: headline && !GO_AHEAD.test(headline) ? headline : undefined };
+}
+
 export async function startTurn(
   store: LocalStore,
   presence: Presence,
@@ -33,15 +41,14 @@ export async function startTurn(
   parent?: number,
 ): Promise<void> {
   const { actor, checkout } = presence;
-  const isOwn = OWN_WORDS.test(prompt);
-  const headline = isOwn ? undefined : (await headlineOf(prompt)) || undefined;
-  const task = headline && !GO_AHEAD.test(headline) ? headline : undefined;
+  const { isOwn, headline, task } = await readPrompt(prompt);
   const client = { process: startingProgram(parent), space: processSpace(), hasHooks: true };
   const earlier = await store.state.transact(async (tx) => {
     const earlier = (await sessions.get(tx, [actor]))?.data.task;
     await touchSession(tx, presence, { task, client });
     await recoverNotices(tx, presence);
-    if (task) await noteSimilarTasks(tx, presence, task);
+    // A hub compares the whole team's tasks.
+    if (task && !presence.team) await noteSimilarTasks(tx, presence, task);
     if (earlier && earlier !== task) earlierTask.put(tx, actor, earlier);
     return earlier;
   });
@@ -85,6 +92,7 @@ export async function finishSession(store: LocalStore, presence: Presence): Prom
     await settleAll(store, { ...presence, actor: holder });
   }
   await store.state.transact((tx) => endSession(tx, actor));
+  await presence.team?.end();
   for (const checkout of await checkoutsWithOpenTurns(store, presence))
     await endTurn(store, checkout, actor, "turn-interrupted");
 }

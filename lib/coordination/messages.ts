@@ -10,11 +10,16 @@ const OPTIONS =
   "Options: work on something else until that agent is done; make the change without touching its lines; ask the user; " +
   "or, if the change is needed as it is, repeat the edit and it will pass.";
 
+/** Undefined for the reader's own checkout. */
+export function describeCheckout({ root, member }: Pick<Finding, "root" | "member">): string | undefined {
+  return member ? `a checkout of ${member}` : root && `the worktree ${displayPath(root)}`;
+}
+
 /** One sentence. The task is another agent's text, so it is quoted and attributed. */
-export function describeFinding({ kind, path, holder, task, root, lines }: Finding): string {
+export function describeFinding({ kind, path, holder, task, lines, ...place }: Finding): string {
   const file = displayPath(path);
   const who = `${actorLabel(holder)}${task ? ` (its task: ${quoted(task, LONGEST_TASK)})` : ""}`;
-  const where = root === undefined ? "this checkout" : `the worktree ${displayPath(root)}`;
+  const where = describeCheckout(place) ?? "this checkout";
   const at = describeSpans(lines);
   const editing = `${who} is editing ${file}${lines.length > 0 ? `, at ${at},` : ""} in ${where}.`;
   switch (kind) {

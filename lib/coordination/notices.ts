@@ -27,6 +27,11 @@ export async function notify(
   );
 }
 
+/** Queues a note that the reply in hand cannot carry. */
+export async function notifyLines(tx: Transaction, actor: ActorId, note: string): Promise<void> {
+  for (const line of note.split("\n")) await notify(tx, actor, line.replace(/^Skein: /, ""));
+}
+
 /** Takes back the notices on a topic that have not been delivered. */
 export function retract(tx: Transaction, actor: ActorId, topic: string): Promise<void> {
   return revise(tx, actor, (waiting) => waiting.filter((notice) => notice.topic !== topic));

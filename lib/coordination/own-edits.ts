@@ -19,9 +19,10 @@ import { notify } from "./notices.ts";
 import { markTold, type Presence } from "./sessions.ts";
 import { unexplainedChanges } from "./shell/changes.ts";
 import { claimChanges } from "./shell/claims.ts";
-import { newsAmong } from "./shell/collisions.ts";
+import { newsAmong, tellDistantHolders } from "./shell/collisions.ts";
 import { type Reach, reaches } from "./shell/reach.ts";
 import { commandActivity } from "./shell/runs.ts";
+import type { Team } from "./team/team.ts";
 
 /** By checkout. It keeps the latest scan's objects alive, since no timeline entry does. */
 const watchedScans = new KeySpace<Link[]>("live/watch-scan");
@@ -51,7 +52,7 @@ export class OwnEdits {
   }
 
   /** Holds the lines that the person has changed since the last look. Returns the files, and what is news about them. */
-  async claim(): Promise<{ paths: string[]; findings: Finding[] }> {
+  async claim(team?: Team): Promise<{ paths: string[]; findings: Finding[] }> {
     const changes = await withCheckoutLock(this.#store, this.#presence.checkout, async () => {
       const [start, end] = [this.#last, await this.#look()];
       const own = start ? await this.#ownChanges(start, end) : [];
@@ -64,7 +65,10 @@ export class OwnEdits {
       return own;
     });
     if (changes.length === 0) return { paths: [], findings: [] };
-    const findings = await this.#tell(await claimChanges(this.#store, this.#presence, changes));
+    const presence = { ...this.#presence, team };
+    const findings = await this.#tell(await claimChanges(this.#store, presence, changes));
+    await tellDistantHolders(presence, findings);
+    await team?.share();
     return { paths: pathsOf(changes), findings };
   }
 

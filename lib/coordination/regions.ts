@@ -62,3 +62,12 @@ export function claimRegions(
 export function regionId(edit: number, hunkIndex: number): string {
   return `${edit}.${hunkIndex}`;
 }
+
+/** The start and end of each span in turn, which is how they travel. */
+export function edgesOf(spans: readonly Span[]): number[] {
+  return spans.flatMap(({ start, end }) => [start, end]);
+}
+
+export function spansOf(edges: readonly number[]): Span[] {
+  return edges.flatMap((start, at) => (at % 2 === 0 ? { start, end: edges[at + 1]! } : []));
+}

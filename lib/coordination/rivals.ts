@@ -2,32 +2,45 @@ import { ancestorsOf } from "../base/paths.ts";
 import { type ActorId, sessionOf } from "../operation/actor.ts";
 import { isInForce, type Lease } from "../store/lease.ts";
 import type { StateReader } from "../store/state/transaction.ts";
+import {
+  type Finding,
+  type Intender,
+  isRefusal,
+  type Judgement,
+  type Rival,
+  WHOLE_FILE,
+} from "./findings.ts";
 import { type Hold, holds, leftWork } from "./holds.ts";
 import { intents, type Presence, sessions } from "./sessions.ts";
-
-/** Another actor's work on a file. */
-export interface Rival {
-  holder: ActorId;
-  task: string | undefined;
-  /** Names this hold for as long as it lasts, and its remains afterwards. */
-  identity: string;
-  /** Its session is over, so it earns a note at most. */
-  isFinished: boolean;
-  /** The hold is the actor's own, and it has handed the file over to this rival. */
-  isRecipient?: boolean;
-  hold: Hold;
-}
-
-export interface Intender {
-  holder: ActorId;
-  task: string | undefined;
-  /** The file or directory that it announced. */
-  scope: string;
-}
 
 /** The mark of having been told anything at all about a rival. */
 export function acquaintanceMark({ identity }: Rival): string {
   return identity;
+}
+
+/** The rule where lines cannot be compared. */
+export function judgeByFile({ hold, isFinished, isRecipient }: Rival, now: number): Judgement | undefined {
+  if (isRecipient) return { ...WHOLE_FILE, kind: "handed-over" };
+  if (isFinished) return undefined;
+  return hold.hasLanded || hold.announced.some(({ until }) => now < until) ? WHOLE_FILE : undefined;
+}
+
+export function findingOf(rival: Rival, judgement: Judgement, ownCheckout: string): Finding {
+  const { holder, task, member, identity, hold } = rival;
+  const isSlight = judgement.kind === "overlap" || rival.isFinished;
+  const details = isRefusal(judgement) ? judgement.regions! : isSlight ? [] : [judgement.kind];
+  return {
+    ...judgement,
+    lines: judgement.lines
+      .map(({ start, end }) => ({ start, end }))
+      .sort((left, right) => left.start - right.start),
+    path: hold.path,
+    holder,
+    task,
+    root: hold.checkout === ownCheckout ? undefined : hold.root || undefined,
+    member,
+    marks: [acquaintanceMark(rival), ...details.map((detail) => `${identity} ${detail}`)],
+  };
 }
 
 /** Nobody is warned about their own work, nor a subagent about its parent's. */
@@ -73,8 +86,15 @@ export async function rivalsOn(
 
 export async function rivalOf(state: StateReader, lease: Lease<Hold>): Promise<Rival> {
   const { holder, fence, data: hold } = lease;
-  const task = (await sessions.get(state, [holder]))?.data.task;
-  return { holder, task, identity: String(fence), isFinished: !(await isInForce(state, lease)), hold };
+  const { task, member } = (await sessions.get(state, [holder]))?.data ?? {};
+  return {
+    holder,
+    task,
+    member,
+    identity: String(fence),
+    isFinished: !(await isInForce(state, lease)),
+    hold,
+  };
 }
 
 /** Those who have announced `path` or a directory above it; with `below`, also anything inside it. */
@@ -91,7 +111,7 @@ export async function intendersOn(
   for (const { parts } of rows) {
     const [scope, holder] = parts as [string, ActorId];
     const session = isOwnSide(actor, holder) ? undefined : await sessions.inForce(state, [holder]);
-    if (session) intenders.push({ holder, task: session.data.task, scope });
+    if (session) intenders.push({ holder, task: session.data.task, checkout: session.data.checkout, scope });
   }
   return intenders;
 }

@@ -1,17 +1,27 @@
 import type { Link } from "../../objects-format/cbor.ts";
 import { MINUTE } from "../base/units.ts";
 import { type ActorId, sessionOf } from "../operation/actor.ts";
-import type { OperationContext } from "../operation/operation.ts";
+import type { SharedContext } from "../operation/shared.ts";
 import type { Checkout } from "../source/checkout.ts";
-import { allInForce, isInForce, type Lease, LeaseSpace, type LeaseTerm, type Term } from "../store/lease.ts";
+import {
+  allInForce,
+  isInForce,
+  type Lease,
+  LeaseSpace,
+  type LeaseTerm,
+  type ParentTerm,
+} from "../store/lease.ts";
 import type { Settings } from "../store/settings.ts";
 import { KeySpace } from "../store/state/key-space.ts";
 import type { StateReader, Transaction } from "../store/state/transaction.ts";
-import { releaseHolds, sweepLeftWork } from "./holds.ts";
+import { NOWHERE, releaseHolds, sweepLeftWork } from "./holds.ts";
+import type { Team } from "./team/team.ts";
 
 export interface Session {
   checkout: string;
   root: string;
+  /** At a hub: whose it is. There `checkout` is a digest, and `root` is empty. */
+  member?: string | undefined;
   lastSeen: number;
   /** Redacted and bounded. */
   task?: string | undefined;
@@ -62,12 +72,17 @@ export interface Presence {
   actor: ActorId;
   checkout: Checkout;
   settings: Settings;
+  /** At a hub: whom the actor works for. */
+  member?: string | undefined;
+  /** In a connected store: the way to its hub. */
+  team?: Team | undefined;
   /** Called, perhaps more than once, if notices wait for the actor. */
   onNotices?: () => void;
 }
 
-export function presenceOf({ actor, checkout, store }: OperationContext): Presence {
-  return { actor, checkout, settings: store.settings };
+export function presenceOf(context: SharedContext & { checkout?: Checkout }): Presence {
+  const { actor, checkout = NOWHERE, store, grant } = context;
+  return { actor, checkout, settings: store.settings, member: grant?.member };
 }
 
 /** By actor. Every call renews the lease, and all that the actor holds lasts as long. */
@@ -91,7 +106,7 @@ export async function touchSession(
   tx: Transaction,
   presence: Presence,
   update: Partial<Pick<Session, "task" | "intent" | "client">> & { ttlMs?: number | undefined } = {},
-): Promise<Term> {
+): Promise<ParentTerm> {
   const { actor, checkout, settings } = presence;
   const parent = sessionOf(actor) === actor ? undefined : await sessions.get(tx, [sessionOf(actor)]);
   if (parent && (await isInForce(tx, parent)))
@@ -107,8 +122,9 @@ export async function touchSession(
   const left = current && "until" in previous!.term ? previous!.term.until - tx.now : 0;
   const ttlMs = update.ttlMs ?? Math.max(left, settings.get("coordination.idle"));
   const session: Session = {
-    checkout: checkout.id,
+    checkout: checkout.id || (previous?.data.checkout ?? ""),
     root: checkout.root,
+    member: presence.member,
     lastSeen: tx.now,
     task: update.task ?? previous?.data.task ?? parent?.data.task,
     intent: update.intent ?? current?.intent ?? [],

@@ -50,6 +50,22 @@ export async function standingOf(
   return { regions: follow(regions, known, current, rewrites), coming };
 }
 
+/** The holder's copy and its regions there, once its announced edits have been made. */
+export async function withComing(
+  objects: ObjectReader,
+  standing: Standing,
+  current: Lines,
+): Promise<{ lines: Lines; regions: Region[] }> {
+  let [lines, regions] = [current, standing.regions];
+  for (const { announcement } of standing.coming) {
+    const next = fateOf((await sidesOf(objects, announcement))!, lines);
+    if (!next || next === "landed") continue;
+    regions = claimEdit(regions, lines, next, announcement);
+    lines = next;
+  }
+  return { lines, regions };
+}
+
 export interface Sides {
   before: Lines;
   after: Lines;

@@ -38,3 +38,13 @@ export async function linesAt(
     MAX_JUDGED_BYTES,
   );
 }
+
+/** The file's id in a workspace's base; empty if it is not there, and undefined without a base. */
+export async function baseBlob(
+  { objects, state }: Store,
+  checkout: string,
+  path: string,
+): Promise<string | undefined> {
+  const base = (await state.read((reader) => workspaces.get(reader, [checkout])))?.base;
+  return base && ((await entryAt(objects, await peel(objects, base.id, "tree"), path))?.id ?? "");
+}

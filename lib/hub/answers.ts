@@ -48,8 +48,13 @@ export function answerError(request: IncomingMessage, response: ServerResponse, 
   // What is left of a refused request is not worth reading.
   if (!request.complete && (status === 408 || !(Number(request.headers["content-length"]) <= 64 * 1024)))
     response.setHeader("connection", "close");
-  // The hub's own troubles name its paths and its database, so they go to its log alone.
-  const told =
-    status < 500 || status === 502 ? error : new SkeinError(error.kind, "the hub failed; its log says why");
-  answer(request, response, status, errorResult(told));
+  answer(request, response, status, errorResult(publicError(error)));
+}
+
+/** The hub's own troubles name its paths and its database, so they go to its log alone. */
+export function publicError(error: SkeinError): SkeinError {
+  const status = statusOf(error);
+  return status < 500 || status === 502
+    ? error
+    : new SkeinError(error.kind, "the hub failed; its log says why");
 }

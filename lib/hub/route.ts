@@ -31,10 +31,12 @@ export interface Call {
   repository: string;
   /** Aborted when the hub begins to shut down. */
   closing: AbortSignal;
+  /** Logs a failure that the route reports in a form of its own. */
+  logFailure(error: SkeinError): void;
 }
 
 export interface Route {
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "DELETE";
   path: string;
   summary: string;
   /** It needs no token. */

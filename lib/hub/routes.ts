@@ -1,6 +1,8 @@
 import { packageVersion } from "../base/installation.ts";
 import { CONNECTION_ROUTES } from "./connection-routes.ts";
 import { EVENT_ROUTE } from "./event-route.ts";
+import { HOOK_ROUTES } from "./hook-routes.ts";
+import { MCP_ROUTES } from "./mcp-routes.ts";
 import { OBJECT_ROUTES } from "./object-routes.ts";
 import { openApiDocument } from "./openapi.ts";
 import { OPERATION_ROUTES } from "./operation-routes.ts";
@@ -47,6 +49,8 @@ export function routesWith(...more: Route[]): Route[] {
     ),
     ...more,
     EVENT_ROUTE,
+    ...MCP_ROUTES,
+    ...HOOK_ROUTES,
     ...CONNECTION_ROUTES,
     ...OBJECT_ROUTES,
     ...OPERATION_ROUTES,

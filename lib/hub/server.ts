@@ -39,6 +39,9 @@ export async function listen(hub: Hub, options: ServerOptions): Promise<RunningH
   const [known, anonymous] = [new RateLimit(rate), new RateLimit(ANONYMOUS_RATE)];
   const closing = new AbortController();
 
+  const logFailure = ({ kind, message }: SkeinError): void =>
+    log({ level: "error", event: "request", errorKind: kind, error: message });
+
   /** Strangers are counted apart, so that behind a proxy they cannot use up a member's share. */
   async function admit(request: IncomingMessage, route: Route | undefined): Promise<Bearer | undefined> {
     const stranger = (): void =>
@@ -75,6 +78,7 @@ export async function listen(hub: Hub, options: ServerOptions): Promise<RunningH
         bearer,
         repository,
         closing: closing.signal,
+        logFailure,
       });
       if (closing.signal.aborted) response.shouldKeepAlive = false;
       if (!response.headersSent) answer(request, response, 200, result);

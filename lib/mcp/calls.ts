@@ -1,15 +1,16 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { SkeinError, toSkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
-import { collectNotices } from "../coordination/notices.ts";
+import { noticesFor } from "../coordination/team/reach.ts";
 import { runWhereFastest } from "../daemon/operations.ts";
 import { spell } from "../operation/fields.ts";
 import { completeInput } from "../operation/input.ts";
 import { errorResult } from "../operation/json.ts";
 import { readRequest } from "../operation/request.ts";
-import { type Caller, type CallOrigin, Connection, type ServerPlace } from "./connection.ts";
-import { boundedJson } from "./results.ts";
+import { type Caller, Connection, type ServerPlace } from "./connection.ts";
+import { toolResult } from "./results.ts";
 import { HookStandIn } from "./stand-in.ts";
+import type { CallOrigin } from "./tool-server.ts";
 import { TOOLS, type Tool } from "./tools.ts";
 
 /** Answers one client's tool calls, one at a time and in order. */
@@ -46,10 +47,8 @@ export class ToolCalls {
         isError = true;
       }
       // Notices that cannot be had now, or that nobody would read, stay queued.
-      const { store, actor } = (!cancelled.aborted && caller?.context) || {};
-      const notices = store ? await collectNotices(store, actor!).catch(() => []) : [];
-      const texts = [boundedJson(result), ...notices.map((line) => `Skein: ${line}`)];
-      return { content: texts.map((text) => ({ type: "text", text })), isError };
+      const notices = caller && !cancelled.aborted ? await noticesFor(caller.context).catch(() => []) : [];
+      return toolResult(result, isError, notices);
     });
   }
 

@@ -16,6 +16,7 @@ import { type ActorId, actorId } from "../operation/actor.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { type Location, locate } from "../source/checkout.ts";
 import { type LocalStore, openStore } from "../store/store.ts";
+import { type CallOrigin, readOrigin } from "./tool-server.ts";
 
 /** What is fixed when the server starts. */
 export interface ServerPlace {
@@ -26,18 +27,10 @@ export interface ServerPlace {
   actor: ActorId | undefined;
 }
 
-/** What the client, as opposed to the model, says about a call. */
-export interface CallOrigin {
-  clientName: string | undefined;
-  meta: Readonly<Record<string, unknown>>;
-}
-
 export interface Caller {
   context: OperationContext;
   client: ClientProcess;
 }
-
-const KNOWN_CLIENT = /claude|codex|gemini|copilot|opencode|cursor/;
 
 /** Works out, for each call of one client, who makes it and where. */
 export class Connection {
@@ -50,14 +43,13 @@ export class Connection {
     this.#place = place;
   }
 
-  async callerOf({ clientName = "", meta }: CallOrigin, toolCall: ToolCall): Promise<Caller> {
+  async callerOf(origin: CallOrigin, toolCall: ToolCall): Promise<Caller> {
     const { cwd, env, dataDirectory } = this.#place;
     const home = locate(cwd, env, dataDirectory);
-    const name = KNOWN_CLIENT.exec(clientName.toLowerCase())?.[0] ?? "mcp";
+    const { client: name, session: named } = readOrigin(origin);
     if (name === "codex") storeOutsideSandbox(home, env);
     const store = this.#open(home);
-    const ids = [meta.threadId, meta.sessionId].filter((id) => typeof id === "string" && id !== "");
-    const stated = this.#place.actor ?? (ids.length > 0 ? actorId(name, ids[0] as string) : undefined);
+    const stated = this.#place.actor ?? (named && actorId(name, named));
     // Another client's variable was inherited from an agent that started this one.
     const inherited = sessionsInEnvironment(env).filter((actor) => actor.startsWith(`${name}:`));
     const processes = this.#process ? [this.#process] : [];

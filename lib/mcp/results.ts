@@ -1,3 +1,4 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
 import { toJson } from "../operation/json.ts";
 import { SHORT_ID_LENGTH } from "../source/revisions.ts";
 
@@ -6,6 +7,11 @@ export const MOST_RESULT_BYTES = 24_000;
 const SHORTEST_CUT_TEXT = 500;
 const CHARACTERS_AN_ITEM = 40;
 const ID_FIELD = /^(id|revision|tree|entry|subject|undone|undoneBy|restored|saved|blob)$/;
+
+export function toolResult(result: object, isError: boolean, notices: readonly string[]): CallToolResult {
+  const texts = [boundedJson(result), ...notices.map((line) => `Skein: ${line}`)];
+  return { content: texts.map((text) => ({ type: "text", text })), isError };
+}
 
 /** A result as JSON that fits a model's context. If it had to be cut, it says so first, and marks each cut. */
 export function boundedJson(result: object): string {

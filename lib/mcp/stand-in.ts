@@ -3,6 +3,7 @@ import { checkEdit } from "../coordination/check-edit.ts";
 import { endIntent, startIntent } from "../coordination/intent.ts";
 import { finishSession, finishTurn } from "../coordination/lifecycle.ts";
 import { presenceOf, sessions, touchSession } from "../coordination/sessions.ts";
+import { linkOf, presenceInTeam } from "../coordination/team/reach.ts";
 import { landUnreportedEdits } from "../coordination/unreported-edits.ts";
 import type { ActorId } from "../operation/actor.ts";
 import type { Operation } from "../operation/operation.ts";
@@ -47,16 +48,19 @@ export class HookStandIn {
       const { store, actor } = context;
       if ((await store.state.read((state) => sessions.get(state, [actor])))?.data.client?.hasHooks) continue;
       await landUnreportedEdits(store, presenceOf(context));
-      await finishSession(store, presenceOf(context));
-      await dismissSession(context);
+      const presence = await presenceInTeam(context);
+      await finishSession(store, presence);
+      if (!presence.team?.failure) await dismissSession(context);
     }
   }
 
   #lookSoon(): void {
     clearTimeout(this.#timer);
     const look = async (): Promise<void> => {
-      for (const { context } of this.#callers.values())
+      for (const { context } of this.#callers.values()) {
         if (await landUnreportedEdits(context.store, presenceOf(context))) this.#lookSoon();
+        await (await linkOf(context))?.share();
+      }
     };
     // The next call looks again, and can report what is wrong.
     this.#timer = setTimeout(() => this.#enqueue(look).catch(() => {}), LOOK_EVERY_MS).unref();

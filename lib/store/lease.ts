@@ -13,10 +13,11 @@ export interface Lease<Data> {
   data: Data;
 }
 
-export type LeaseTerm = { until: number } | { parent: string; fence: number };
+export type ParentTerm = { parent: string; fence: number };
+export type LeaseTerm = { until: number } | ParentTerm;
 
 /** For a time, or for as long as another lease lasts, so that renewing that one renews this one too. */
-export type Term = { ttlMs: number } | { parent: string; fence: number };
+export type Term = { ttlMs: number } | ParentTerm;
 
 export interface Claim<Data> {
   holder: string;
@@ -110,7 +111,7 @@ export class LeaseSpace<Data> extends KeySpace<Lease<Data>> {
   }
 
   /** The term of a lease that lasts as long as this one. */
-  termUnder(parts: readonly KeyPart[], { fence }: Lease<Data>): Term & LeaseTerm {
+  termUnder(parts: readonly KeyPart[], { fence }: Lease<Data>): ParentTerm {
     return { parent: this.key(parts), fence };
   }
 }

@@ -41,6 +41,7 @@ export const SETTINGS = {
   "gc.keepJournal": duration("30d"),
   "gc.keepWork": duration("90d"),
   "gc.pruneAfter": duration("14d"),
+  "hub.hookTimeout": duration("2s"),
   "hub.identity": text("a repository's identity"),
   "hub.repository": text("a name"),
   "hub.url": text("a URL"),

@@ -1,8 +1,8 @@
 import { SkeinError, toSkeinError } from "../base/errors.ts";
 import { displayPath, plural, quoted } from "../base/text.ts";
 import { DAY, SECOND } from "../base/units.ts";
-import type { CollisionEvent } from "../coordination/announce.ts";
 import type { RequestEvent } from "../coordination/asking/requests.ts";
+import type { CollisionEvent } from "../coordination/findings.ts";
 import { sessions } from "../coordination/sessions.ts";
 import type { SimilarTaskEvent } from "../coordination/similar-tasks.ts";
 import { Slack } from "../forge/slack.ts";

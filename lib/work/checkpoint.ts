@@ -2,6 +2,7 @@ import type { Link } from "../../objects-format/cbor.ts";
 import { SkeinError } from "../base/errors.ts";
 import { plainLine, quoted } from "../base/text.ts";
 import { presenceOf, touchSession } from "../coordination/sessions.ts";
+import { shareSession } from "../coordination/team/reach.ts";
 import type { Input } from "../operation/fields.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { OPERATION_ID, once, type SharedContext, sharedOperation } from "../operation/shared.ts";
@@ -175,6 +176,7 @@ async function apply(
   // Without hooks this is the only sign of life, and notices wait in a session.
   const intent = !work.lead && work.paths ? [] : path.length > 0 ? work.paths : undefined;
   await context.store.state.transact((tx) => touchSession(tx, presenceOf(context), { intent }));
+  await shareSession(context);
   if (work.outcome) await observeCompletion(context, work.outcome, work.id, decided.event);
   return decided;
 }

@@ -1,8 +1,8 @@
 import { SkeinError } from "../base/errors.ts";
 import { listSome } from "../base/text.ts";
 import { DAY, formatDuration } from "../base/units.ts";
-import { releaseHolds } from "../coordination/holds.ts";
-import { familyOf, sessions } from "../coordination/sessions.ts";
+import { releaseFiles } from "../coordination/release.ts";
+import { sessions } from "../coordination/sessions.ts";
 import { type ActorId, actorLabel, sessionOf } from "../operation/actor.ts";
 import { isInForce, LeaseSpace } from "../store/lease.ts";
 import type { Settings } from "../store/settings.ts";
@@ -179,5 +179,5 @@ export async function chosenWork(
 /** Frees the files of an actor that has no work left to hold them for. */
 export async function releaseIfIdle(tx: Transaction, actor: ActorId): Promise<void> {
   if ((await workLedBy(tx, actor)).length > 0) return;
-  for (const { holder, data } of await familyOf(tx, actor)) await releaseHolds(tx, holder, data.task);
+  await releaseFiles(tx, actor);
 }

@@ -2,6 +2,7 @@ import type { Link } from "../../objects-format/cbor.ts";
 import { SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
 import { presenceOf, touchSession } from "../coordination/sessions.ts";
+import { shareSession } from "../coordination/team/reach.ts";
 import type { Input } from "../operation/fields.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { OPERATION_ID, once, type SharedContext, sharedOperation } from "../operation/shared.ts";
@@ -105,6 +106,7 @@ export async function announce(context: OperationContext, { title, paths }: Work
   await context.store.state.transact((tx) =>
     touchSession(tx, presenceOf(context), { task: title, intent: paths }),
   );
+  await shareSession(context);
 }
 
 interface Wish extends Input<typeof FIELDS> {

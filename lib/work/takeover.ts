@@ -1,5 +1,6 @@
 import { SkeinError } from "../base/errors.ts";
 import { notifyLastingly } from "../coordination/lasting-notices.ts";
+import { shareSession } from "../coordination/team/reach.ts";
 import { type ActorId, actorLabel } from "../operation/actor.ts";
 import { OPERATION_ID, once, sharedOperation } from "../operation/shared.ts";
 import type { Transaction } from "../store/state/transaction.ts";
@@ -79,6 +80,7 @@ export const takeOverWork = sharedOperation({
     };
   },
   async apply(context, { work, from, legacy, ...told }, { claimOnly }): Promise<TakenOver> {
+    if (from) await shareSession(context, from);
     await announce(context, work);
     if (claimOnly) return { work, from, files: undefined, ...told };
     const files = await bringFiles(context, work.id, legacy).catch((error) => {

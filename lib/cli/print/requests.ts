@@ -3,7 +3,7 @@ import { displayPath, listSome, quoted } from "../../base/text.ts";
 import { formatDuration } from "../../base/units.ts";
 import type { Answered, RequestView } from "../../coordination/asking/request-operations.ts";
 import type { LeaseView } from "../../coordination/leases/resources.ts";
-import { collectNotices } from "../../coordination/notices.ts";
+import { noticesFor } from "../../coordination/team/reach.ts";
 import { actorLabel } from "../../operation/actor.ts";
 import type { Command } from "../command.ts";
 import type { Output } from "../output.ts";
@@ -16,13 +16,17 @@ export function withNotices(command: Command): Command {
       const code = await command.run(context);
       if (context.out.isJson) return code;
       // They stay queued if the store cannot be written.
-      const lines = await collectNotices(context.store, context.actor).catch((error) => {
+      const lines = await noticesFor(context).catch((error) => {
         if (!isSystemError(error)) throw error;
       });
       for (const line of lines ?? []) context.out.note(`notice: ${line}`);
       return code;
     },
   };
+}
+
+export function warnOfHub({ hubFailure }: { hubFailure?: string | undefined }, out: Output): void {
+  if (hubFailure) out.note(`warning: other machines are left out: ${hubFailure}`);
 }
 
 export function printAsked({ requests }: { requests: RequestView[] }, out: Output): void {

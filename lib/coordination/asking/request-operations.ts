@@ -2,7 +2,7 @@ import { SkeinError } from "../../base/errors.ts";
 import { displayPath } from "../../base/text.ts";
 import type { ActorId } from "../../operation/actor.ts";
 import type { Input } from "../../operation/fields.ts";
-import type { OperationContext } from "../../operation/operation.ts";
+import type { SharedContext } from "../../operation/shared.ts";
 import { headlineOf } from "../../timeline/words.ts";
 import { isOwnSide } from "../rivals.ts";
 import { presenceOf, touchSession } from "../sessions.ts";
@@ -32,7 +32,7 @@ export function viewRequest({ kind, name, asker, holder, note, state, until }: R
 }
 
 export async function askFor(
-  context: OperationContext,
+  context: SharedContext,
   askable: Askable,
   name: string,
   input: Input<typeof ASK_FIELDS>,
@@ -62,7 +62,7 @@ export interface Answered {
 }
 
 export async function answerFor(
-  context: OperationContext,
+  context: SharedContext,
   askable: Askable,
   name: string,
   input: Input<typeof ANSWER_FIELDS>,

@@ -1,9 +1,12 @@
 import { isKind, SkeinError } from "../../base/errors.ts";
 import { HOUR } from "../../base/units.ts";
-import { type OperationContext, operation } from "../../operation/operation.ts";
+import type { Fields } from "../../operation/fields.ts";
+import { operation } from "../../operation/operation.ts";
+import type { SharedContext, SharedOperation } from "../../operation/shared.ts";
 import { headlineOf } from "../../timeline/words.ts";
 import { ANSWER_FIELDS, ASK_FIELDS, answerFor, askFor } from "../asking/request-operations.ts";
 import { presenceOf, sessions, touchSession } from "../sessions.ts";
+import { type Allowed, decideForTeam, introduceSession } from "../team/admission.ts";
 import {
   checkName,
   heldError,
@@ -24,44 +27,70 @@ export const TAKE_FIELDS = {
 } as const;
 const { name: NAME } = TAKE_FIELDS;
 
-export const takeLease = operation({
-  name: "lease take",
-  summary: "Take or renew the lease on a named resource",
-  role: "contributor",
-  input: {
-    ...TAKE_FIELDS,
-    ttl: {
-      type: "duration",
-      help: "how long it lasts, such as 30m; by default an agent's session, or else 1h",
+const TTL = {
+  type: "duration",
+  help: "how long it lasts, such as 30m; by default an agent's session, or else 1h",
+} as const;
+
+/** A lease is admission: in a connected store only the hub grants one, so none is granted while that is down. */
+export function leaseOperation<const Declared extends Fields, Result>(
+  declaration: Omit<SharedOperation<Declared, Result>, "run">,
+  allowed: Allowed<Result>,
+  { needsSession = false } = {},
+): SharedOperation<Declared, Result> {
+  return {
+    ...declaration,
+    async run(context, input) {
+      if (needsSession) await introduceSession(context);
+      return decideForTeam(context, declaration, input, allowed);
     },
-  },
-  async run(context, { name, note: text, wait, ttl }) {
-    const { store, actor: holder } = context;
-    const note = text && (await headlineOf(text));
-    const lease = await whenFree(context, name, wait, () =>
-      store.state.transact(async (tx) => {
+  };
+}
+
+export const takeLeaseAtOnce = leaseOperation(
+  {
+    name: "lease take",
+    summary: "Take or renew the lease on a named resource",
+    role: "contributor",
+    input: { name: NAME, note: TAKE_FIELDS.note, ttl: TTL },
+    async decide(context, { name, note: text, ttl }) {
+      const { store, actor: holder } = context;
+      await refuseIfHeld(context, name);
+      const note = text && (await headlineOf(text));
+      return store.state.transact(async (tx) => {
         const underSession = await touchSession(tx, presenceOf(context));
         const isAgent = (await sessions.get(tx, [holder]))!.data.client !== undefined;
         const term = ttl === undefined && isAgent ? underSession : { ttlMs: ttl ?? HOUR };
-        return takeResource(tx, name, { holder, term, data: { note, isRunning: false } });
-      }),
-    );
-    return viewLease(name, lease);
+        return viewLease(
+          name,
+          await takeResource(tx, name, { holder, term, data: { note, isRunning: false } }),
+        );
+      });
+    },
   },
+  ({ LEASE }) => LEASE,
+  { needsSession: true },
+);
+
+export const takeLease = operation({
+  name: takeLeaseAtOnce.name,
+  summary: takeLeaseAtOnce.summary,
+  role: "contributor",
+  input: { ...TAKE_FIELDS, ttl: TTL },
+  run: (context, { wait, ...input }) => whenFree(wait, () => takeLeaseAtOnce.run(context, input)),
 });
 
-/** Repeats `take` whenever the resource looks free, for up to `waitMs`. Looking takes no lock. */
-export async function whenFree<Result>(
-  { store, actor }: OperationContext,
-  name: string,
-  waitMs: number,
-  take: () => Promise<Result>,
-): Promise<Result> {
+/** Looking takes no lock, so those who wait do not slow the holder. */
+export async function refuseIfHeld({ store, actor }: SharedContext, name: string): Promise<void> {
+  const current = await store.state.read((state) => resources.inForce(state, [checkName(name)]));
+  if (current && isInTheWay(current, actor)) throw heldError(name, current);
+}
+
+/** Repeats `take` while the resource is held, for up to `waitMs`. */
+export async function whenFree<Result>(waitMs: number, take: () => Promise<Result>): Promise<Result> {
   const giveUpAt = performance.now() + waitMs;
   for (let pause = 5; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     try {
-      const current = await store.state.read((state) => resources.inForce(state, [checkName(name)]));
-      if (current && isInTheWay(current, actor)) throw heldError(name, current);
       return await take();
     } catch (error) {
       if (!isKind(error, "held") || performance.now() >= giveUpAt) throw error;
@@ -70,43 +99,57 @@ export async function whenFree<Result>(
   }
 }
 
-export const releaseLease = operation({
-  name: "lease release",
-  summary: "Give up the lease on a named resource",
-  role: "contributor",
-  input: { name: NAME, force: { type: "boolean", help: "end it even if it is someone else's" } },
-  run: ({ store, actor }, { name, force }) =>
-    store.state.transact(async (tx) => {
-      const lease = await resources.inForce(tx, [checkName(name)]);
-      if (lease && isInTheWay(lease, actor) && !force) {
-        const { message, details } = heldError(name, lease);
-        throw new SkeinError("held", message, { hint: "if its holder is gone, add --force", details });
-      }
-      resources.delete(tx, [name]);
-      return { name, released: lease !== undefined };
-    }),
-});
+export const releaseLease = leaseOperation(
+  {
+    name: "lease release",
+    summary: "Give up the lease on a named resource",
+    role: "contributor",
+    input: { name: NAME, force: { type: "boolean", help: "end it even if it is someone else's" } },
+    decide: ({ store, actor }, { name, force }) =>
+      store.state.transact(async (tx) => {
+        const lease = await resources.inForce(tx, [checkName(name)]);
+        if (lease && isInTheWay(lease, actor) && !force) {
+          const { message, details } = heldError(name, lease);
+          throw new SkeinError("held", message, { hint: "if its holder is gone, add --force", details });
+        }
+        resources.delete(tx, [name]);
+        return { name, released: lease !== undefined };
+      }),
+  },
+  ({ RELEASED }) => RELEASED,
+);
 
-export const listLeases = operation({
-  name: "lease list",
-  summary: "List the leases that are held",
-  role: "reader",
-  input: {},
-  run: async ({ store }) => ({ leases: await store.state.read(leasesInForce) }),
-});
+export const listLeases = leaseOperation(
+  {
+    name: "lease list",
+    summary: "List the leases that are held",
+    role: "reader",
+    input: {},
+    decide: async ({ store }) => ({ leases: await store.state.read(leasesInForce) }),
+  },
+  ({ LEASES }) => LEASES,
+);
 
-export const askForLease = operation({
-  name: "lease ask",
-  summary: "Ask the holder of a lease to hand it over",
-  role: "contributor",
-  input: { name: NAME, ...ASK_FIELDS },
-  run: (context, { name, ...input }) => askFor(context, namedResources, checkName(name), input),
-});
+export const askForLease = leaseOperation(
+  {
+    name: "lease ask",
+    summary: "Ask the holder of a lease to hand it over",
+    role: "contributor",
+    input: { name: NAME, ...ASK_FIELDS },
+    decide: (context, { name, ...input }) => askFor(context, namedResources, checkName(name), input),
+  },
+  ({ ASKED }) => ASKED,
+  { needsSession: true },
+);
 
-export const handOverLease = operation({
-  name: "lease hand-over",
-  summary: "Grant or decline a request for a lease that you hold",
-  role: "contributor",
-  input: { name: NAME, ...ANSWER_FIELDS },
-  run: (context, { name, ...input }) => answerFor(context, namedResources, name, input),
-});
+export const handOverLease = leaseOperation(
+  {
+    name: "lease hand-over",
+    summary: "Grant or decline a request for a lease that you hold",
+    role: "contributor",
+    input: { name: NAME, ...ANSWER_FIELDS },
+    decide: (context, { name, ...input }) => answerFor(context, namedResources, name, input),
+  },
+  ({ ANSWERED }) => ANSWERED,
+  { needsSession: true },
+);

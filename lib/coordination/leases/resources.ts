@@ -25,7 +25,7 @@ export interface LeaseView extends Pick<Resource, "note"> {
   fence: number;
   since: string;
   /** Absent if it lasts as long as its holder's session. */
-  until: string | undefined;
+  until?: string | undefined;
   running: boolean;
 }
 
@@ -37,6 +37,11 @@ export function checkName(name: string): string {
   throw new SkeinError("usage", `${quoted(name)} is not a name for a lease`, {
     hint: "use up to 128 ASCII letters, digits and _ . : / @ + = -, starting with a letter or digit",
   });
+}
+
+export function checkTerm(ttlMs: number): number {
+  if (ttlMs > 0 && ttlMs <= LONGEST_TERM_MS) return ttlMs;
+  throw new SkeinError("usage", "a lease lasts longer than no time, and at most 365d");
 }
 
 export function viewLease(name: string, { holder, fence, since, term, data }: Lease<Resource>): LeaseView {
@@ -71,8 +76,7 @@ export async function takeResource(
   claim: { holder: ActorId; term: Term; data: Resource },
 ): Promise<Lease<Resource>> {
   const { holder, term, data } = claim;
-  if ("ttlMs" in term && (term.ttlMs <= 0 || term.ttlMs > LONGEST_TERM_MS))
-    throw new SkeinError("usage", "a lease lasts longer than no time, and at most 365d");
+  if ("ttlMs" in term) checkTerm(term.ttlMs);
   const current = await resources.inForce(tx, [checkName(name)]);
   if (current && isInTheWay(current, holder)) throw heldError(name, current);
   if (!(await resources.get(tx, [name]))) await makeRoom(tx);

@@ -10,6 +10,7 @@ import type { Finding } from "../findings.ts";
 import { holdChanges } from "../land.ts";
 import { rivalsOn } from "../rivals.ts";
 import type { Presence } from "../sessions.ts";
+import { rivalsWith } from "../team/team.ts";
 import { judgeMadeEdits, type MadeEdit } from "./collisions.ts";
 
 // All of a command's changes join the turn. These bound the work of holding and judging them, contested ones first.
@@ -22,9 +23,14 @@ export async function claimChanges(
   presence: Presence,
   changes: readonly FileChange[],
 ): Promise<Finding[]> {
+  const meeting = await presence.team?.look(changes.slice(0, MOST_HELD).map(({ path }) => path));
   const candidates = await store.state.read(async (state) => {
     const all = [];
-    for (const change of changes) all.push({ change, rivals: await rivalsOn(state, presence, change.path) });
+    for (const change of changes)
+      all.push({
+        change,
+        rivals: rivalsWith(await rivalsOn(state, presence, change.path), meeting?.get(change.path)),
+      });
     return all.sort((left, right) => Math.sign(right.rivals.length) - Math.sign(left.rivals.length));
   });
   const claimed: FileChange[] = [];

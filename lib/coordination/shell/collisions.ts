@@ -4,10 +4,9 @@ import { osPath } from "../../base/files.ts";
 import { joinLines, type Lines } from "../../source/text/lines.ts";
 import type { StateReader } from "../../store/state/transaction.ts";
 import type { LocalStore } from "../../store/store.ts";
-import { type Finding, isRefusal } from "../findings.ts";
+import { type Finding, isRefusal, type Rival } from "../findings.ts";
 import { Judge } from "../judge.ts";
 import type { EditAction } from "../proposed-edit.ts";
-import type { Rival } from "../rivals.ts";
 import { type Presence, told } from "../sessions.ts";
 
 /** A change that is on the disk already. Null is no file, and undefined one that has no lines to judge. */
@@ -63,4 +62,9 @@ export async function newsAmong(
     if (marks.some((mark) => !had.includes(mark))) news.push({ ...finding, marks });
   }
   return news;
+}
+
+export async function tellDistantHolders({ team }: Presence, news: readonly Finding[]): Promise<void> {
+  const distant = news.filter((finding) => finding.member && isRefusal(finding));
+  if (distant.length > 0) await team?.collide("command-collided", distant);
 }

@@ -1,5 +1,4 @@
 import { lstatIfPresent } from "../../base/files.ts";
-import type { ActorId } from "../../operation/actor.ts";
 import { withCheckoutLock } from "../../source/checkout.ts";
 import type { FileChange } from "../../source/tree-diff.ts";
 import type { LocalStore } from "../../store/store.ts";
@@ -8,27 +7,19 @@ import { separateBaseMoves } from "../../timeline/base-moves.ts";
 import { capture, enter, momentOf } from "../../timeline/capture.ts";
 import { recordCall } from "../../timeline/open-turns.ts";
 import { type Delivery, earlierAnswer, recordAnswer } from "../deliveries.ts";
-import { type Finding, isRefusal } from "../findings.ts";
+import { type CollisionEvent, type Finding, isRefusal } from "../findings.ts";
 import { noteText } from "../messages.ts";
 import { notify } from "../notices.ts";
 import { markTold, type Presence, sessions, touchSession } from "../sessions.ts";
 import { unexplainedChanges } from "./changes.ts";
 import { claimChanges } from "./claims.ts";
-import { newsAmong } from "./collisions.ts";
+import { newsAmong, tellDistantHolders } from "./collisions.ts";
 import { workAtRisk } from "./discards.ts";
 import type { Effects } from "./effects.ts";
 import type { Discard } from "./git-steps.ts";
 import { reaches, reachIn } from "./reach.ts";
 import { byHolder, collisionNote, collisionNotice, discardRefusal, snapshotNote } from "./reports.ts";
 import { beginRun, endRun, hasRun } from "./runs.ts";
-
-export interface CommandEvent {
-  type: "command-refused" | "command-collided";
-  actor: ActorId;
-  holder: ActorId;
-  path: string;
-  checkout: string;
-}
 
 /** Before a command: refuses it, once, if it would discard others' work. Otherwise says whether there is any. */
 export async function guardCommand(
@@ -50,7 +41,7 @@ export async function guardCommand(
     recordAnswer(tx, ...heard, news.length > 0 ? "refused" : "passed");
     await markTold(tx, presence, news);
     for (const { holder, path } of news)
-      tx.emit<CommandEvent>({ type: "command-refused", actor, holder, path, checkout: checkout.id });
+      tx.emit<CollisionEvent>({ type: "command-refused", actor, holder, path, checkout: checkout.id });
     return news.length > 0;
   });
   return { refusal: isRefused ? discardRefusal(findings) : undefined, isContested: true };
@@ -150,9 +141,10 @@ async function report(
     for (const group of byHolder(collisions))
       await notify(tx, group[0]!.holder, collisionNotice(actor, task, checkout.root, group));
     for (const { holder, path } of collisions)
-      tx.emit<CommandEvent>({ type: "command-collided", actor, holder, path, checkout: checkout.id });
+      tx.emit<CollisionEvent>({ type: "command-collided", actor, holder, path, checkout: checkout.id });
     return news;
   });
+  await tellDistantHolders(presence, news);
   const collisions = news.filter(isRefusal);
   return collisions.length > 0 ? collisionNote(collisions) : noteText(news);
 }

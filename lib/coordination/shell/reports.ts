@@ -4,6 +4,7 @@ import { type ActorId, actorLabel } from "../../operation/actor.ts";
 import { shortId } from "../../source/revisions.ts";
 import { describeSpans } from "../../source/text/lines.ts";
 import type { Finding } from "../findings.ts";
+import { describeCheckout } from "../messages.ts";
 
 const LONGEST_TASK = 120;
 
@@ -33,8 +34,9 @@ export function byHolder(findings: readonly Finding[]): Finding[][] {
 function workOf(findings: readonly Finding[]): string {
   return listSome(
     byHolder(findings).map((group) => {
-      const { holder, task, root } = group[0]!;
-      return `${who(holder, task)} in ${places(group)}${root ? ` of the worktree ${displayPath(root)}` : ""}`;
+      const { holder, task } = group[0]!;
+      const where = describeCheckout(group[0]!);
+      return `${who(holder, task)} in ${places(group)}${where ? ` of ${where}` : ""}`;
     }),
   );
 }
@@ -53,7 +55,10 @@ export function snapshotNote(entry: ObjectId): string {
 
 /** For the actor whose command it was. */
 export function collisionNote(findings: readonly Finding[]): string {
-  const [here, elsewhere] = [findings.filter(({ root }) => !root), findings.filter(({ root }) => root)];
+  const [here, elsewhere] = [
+    findings.filter((each) => !describeCheckout(each)),
+    findings.filter(describeCheckout),
+  ];
   return [
     "Skein:",
     here.length > 0 ? `this command overwrote the uncommitted work of ${workOf(here)}.` : [],
@@ -77,4 +82,15 @@ export function collisionNotice(
   return findings[0]!.root
     ? `${command}, in the worktree ${displayPath(root)}, made changes that conflict with yours in ${places(findings)}.`
     : `${command} overwrote your uncommitted work in ${places(findings)}. Read it again before you go on.`;
+}
+
+/** For a holder on another machine, of a command or a save that could not be stopped. */
+export function distantCollisionNotice(
+  actor: ActorId,
+  task: string | undefined,
+  member: string | undefined,
+  findings: readonly Finding[],
+): string {
+  const where = describeCheckout({ root: undefined, member }) ?? "another checkout";
+  return `${who(actor, task)}, in ${where}, made changes that conflict with yours in ${places(findings)}.`;
 }

@@ -15,14 +15,19 @@ const HEAD =
 const FOOT =
   "`skein work show ID` tells more. Claim new work with `skein work start TITLE`, and record progress with `skein work checkpoint -m TEXT`.";
 
-/** Undefined if there is nothing to tell. */
+export const PREVIEWED = { since: DAY, limit: MOST_IN_A_LIST };
+
 export async function previewFor(context: OperationContext): Promise<string | undefined> {
-  const overview = await overviewOfWork.run(context, { since: DAY, limit: MOST_IN_A_LIST });
+  return describeOverview(await overviewOfWork.run(context, PREVIEWED), context.checkout.id);
+}
+
+/** Undefined if there is nothing to tell. */
+export function describeOverview(overview: Overview, checkout: string): string | undefined {
   const { finished: _, ...unfinished } = overview.counts;
   let untold = Object.values(unfinished).reduce((sum, count) => sum + count, 0);
   const lines: string[] = [];
   let room = MOST_BYTES - Buffer.byteLength(HEAD + FOOT) - 100;
-  for (const { texts, work } of partsOf(overview, context.checkout.id)) {
+  for (const { texts, work } of partsOf(overview, checkout)) {
     const text = texts.find((each) => Buffer.byteLength(each) < room);
     if (text === undefined) continue;
     room -= Buffer.byteLength(text) + 1;

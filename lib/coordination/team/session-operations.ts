@@ -1,0 +1,190 @@
+// The hub's side: it keeps each machine's sessions and holds under the rules that keep a store's own.
+import { SkeinError } from "../../base/errors.ts";
+import { plainLine } from "../../base/text.ts";
+import type { ActorId } from "../../operation/actor.ts";
+import type { Input } from "../../operation/fields.ts";
+import { sharedOperation } from "../../operation/shared.ts";
+import { isInForce, type Term } from "../../store/lease.ts";
+import type { StateReader, Transaction } from "../../store/state/transaction.ts";
+import { askAfterRefusal } from "../asking/held-files.ts";
+import type { CollisionEvent, Finding } from "../findings.ts";
+import { ANNOUNCEMENT_MS, dropHold, emptyHold, holds, holdsOf, saveHold } from "../holds.ts";
+import { recoverNotices } from "../lasting-notices.ts";
+import { collectNotices, notify } from "../notices.ts";
+import { overlapsWith } from "../overlaps.ts";
+import { edgesOf, spansOf } from "../regions.ts";
+import { unheardReleases } from "../release.ts";
+import { intendersOn, isOwnSide, judgeByFile, recipientOf, rivalsOn } from "../rivals.ts";
+import { endSession, type Presence, presenceOf, sessions, touchSession } from "../sessions.ts";
+import { byHolder, distantCollisionNotice } from "../shell/reports.ts";
+import { meetSimilarTasks, noteSimilarTasks } from "../similar-tasks.ts";
+import { type Collision, END, INTEND, LOOK, MOST_PATHS, NOTICES, REPORT } from "./protocol.ts";
+import type { Overlaps, Reported, ToldCompany } from "./replies.ts";
+
+type Report = Input<typeof REPORT.input>;
+
+export const lookAtHolders = sharedOperation({
+  ...LOOK,
+  summary: "Name those who hold or intend files, with the outline of each hold",
+  role: "reader",
+  decide(context, { paths }) {
+    checkLengths(paths);
+    return context.store.state.read(async (state) => ({
+      company: await companyOn(state, presenceOf(context), paths),
+    }));
+  },
+});
+
+export const reportSession = sharedOperation({
+  ...REPORT,
+  summary: "Renew a session that another machine keeps, and update its holds",
+  role: "contributor",
+  decide(context, report): Promise<Reported> {
+    const { checkout, intent, client, paths, collisions } = report;
+    checkLengths(intent, paths, report.holds, report.dropped, collisions);
+    const task = report.task && plainLine(report.task);
+    return context.store.state.transact(async (tx) => {
+      let hasNotices = false;
+      const presence: Presence = {
+        ...presenceOf(context),
+        checkout: { id: checkout, root: "", git: undefined },
+        onNotices: () => (hasNotices = true),
+      };
+      const earlier = (await sessions.inForce(tx, [presence.actor]))?.data;
+      const term = await touchSession(tx, presence, {
+        task,
+        intent: isSameList(earlier?.intent, intent) ? undefined : intent,
+        client: client && { process: undefined, hasHooks: client === "hooks" },
+        ttlMs: report.ttl,
+      });
+      if (report.whole) await recoverNotices(tx, presence);
+      if (task && task !== earlier?.task) await noteSimilarTasks(tx, presence, task);
+      const { fence } = term;
+      if (await unheardReleases.get(tx, presence.actor)) {
+        unheardReleases.delete(tx, presence.actor);
+        return { fence, company: [], requests: [], hasNotices, isReleased: true };
+      }
+      await updateHolds(tx, presence.actor, term, report);
+      const requests = collisions.length > 0 ? await collide(tx, presence, task, collisions) : [];
+      const company = await companyOn(tx, presence, paths);
+      return { fence, company, requests, hasNotices, isReleased: false };
+    });
+  },
+});
+
+export const meetIntent = sharedOperation({
+  ...INTEND,
+  summary: "Name the work that overlaps a session's new task",
+  role: "contributor",
+  decide(context, { task: given, paths }): Promise<Overlaps> {
+    checkLengths(paths);
+    const task = given && plainLine(given);
+    return context.store.state.transact(async (tx) => {
+      const presence = presenceOf(context);
+      await touchSession(tx, presence, { task });
+      const overlaps = (await overlapsWith(tx, presence, paths)).map(({ lines, marks, ...overlap }) => ({
+        ...overlap,
+        lines: edgesOf(lines),
+      }));
+      return { overlaps, similar: task ? await meetSimilarTasks(tx, presence.actor, task) : [] };
+    });
+  },
+});
+
+export const takeNotices = sharedOperation({
+  ...NOTICES,
+  summary: "Take the notices that wait for a session",
+  role: "contributor",
+  decide: async ({ store, actor }) => ({ notices: await collectNotices(store, actor) }),
+});
+
+export const closeSession = sharedOperation({
+  ...END,
+  summary: "End a session, and release all that it holds",
+  role: "contributor",
+  decide: ({ store, actor }) => store.state.transact(async (tx) => ({ ended: await endSession(tx, actor) })),
+});
+
+function isSameList(left: readonly string[] | undefined, right: readonly string[]): boolean {
+  return left?.length === right.length && left.every((each, at) => each === right[at]);
+}
+
+function checkLengths(...lists: (readonly unknown[])[]): void {
+  if (lists.some(({ length }) => length > MOST_PATHS))
+    throw new SkeinError("limit", `a list in this request has at most ${MOST_PATHS} items`);
+}
+
+async function updateHolds(tx: Transaction, actor: ActorId, term: Term, report: Report): Promise<void> {
+  for (const key of report.dropped) dropHold(tx, actor, key);
+  if (report.whole) {
+    const kept = new Set(report.holds.map(({ checkout, path }) => checkout + path));
+    const store = report.checkout.split("/")[0];
+    for (const { data: hold } of await holdsOf(tx, actor))
+      if (hold.checkout.split("/")[0] === store && !kept.has(hold.checkout + hold.path))
+        dropHold(tx, actor, hold);
+  }
+  for (const { path, checkout, landed, announced, opaque, outline } of report.holds) {
+    const earlier = (await holds.inForce(tx, [path, actor, checkout]))?.data;
+    const hold = earlier ?? emptyHold(path, { id: checkout, root: "" });
+    const edit = hold.edits + 1;
+    const until = tx.now + ANNOUNCEMENT_MS;
+    await saveHold(tx, actor, term, {
+      ...hold,
+      edits: edit,
+      hasLanded: landed,
+      isOpaque: opaque,
+      outline,
+      announced: announced ? [{ edit, until, isForeseen: false, isUnstored: true }] : [],
+    });
+  }
+}
+
+async function collide(
+  tx: Transaction,
+  { actor, checkout, member }: Presence,
+  task: string | undefined,
+  collisions: readonly Collision[],
+): Promise<Reported["requests"]> {
+  const findings = collisions.map(({ lines, ...collision }): Finding & Pick<Collision, "type"> => ({
+    ...collision,
+    lines: spansOf(lines),
+    task: undefined,
+    root: undefined,
+    marks: [],
+  }));
+  for (const { type, holder, path } of findings)
+    if (await sessions.inForce(tx, [holder]))
+      tx.emit<CollisionEvent>({ type, actor, holder, path, checkout: checkout.id });
+  for (const group of byHolder(findings.filter(({ type }) => type === "command-collided")))
+    await notify(tx, group[0]!.holder, distantCollisionNotice(actor, task, member, group));
+  const refusals = findings.filter(({ type }) => type === "edit-refused");
+  const asked = await askAfterRefusal(tx, actor, refusals);
+  return findings.map((finding) => asked[refusals.indexOf(finding)]?.request ?? null);
+}
+
+async function companyOn(
+  state: StateReader,
+  presence: Presence,
+  paths: readonly string[],
+): Promise<ToldCompany[]> {
+  const { actor } = presence;
+  const company: ToldCompany[] = [];
+  for (const path of paths) {
+    const held = await holds.list(state, [path]);
+    const told: ToldCompany = { rivals: [], intenders: await intendersOn(state, actor, path), yielded: [] };
+    company.push(told);
+    if (held.every(({ value }) => value.holder === actor && !value.data.handedTo)) continue;
+    for (const { value: lease } of held) {
+      const recipient = lease.data.handedTo && (await recipientOf(state, lease.data));
+      if (recipient && isOwnSide(actor, recipient.actor) && (await isInForce(state, lease)))
+        told.yielded.push(lease.holder);
+    }
+    for (const rival of await rivalsOn(state, presence, path, true)) {
+      if (!judgeByFile(rival, state.now)) continue;
+      const { holder, task, member, identity, isRecipient = false, hold } = rival;
+      const { checkout, isOpaque, outline } = hold;
+      told.rivals.push({ holder, task, member, checkout, identity, isRecipient, isOpaque, outline });
+    }
+  }
+  return company;
+}
