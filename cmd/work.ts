@@ -3,6 +3,7 @@ import { operationCommand } from "../lib/cli/operation-command.ts";
 import { printInsights } from "../lib/cli/print/insights.ts";
 import { withNotices } from "../lib/cli/print/requests.ts";
 import {
+  printApplied,
   printBriefing,
   printCheckpointed,
   printOverview,
@@ -19,6 +20,7 @@ import { overviewOfWork } from "../lib/work/briefing/overview.ts";
 import { listWork, readyWork, searchWork, showWork } from "../lib/work/browse.ts";
 import { checkpointWork, finishWork } from "../lib/work/checkpoint.ts";
 import { describeWork } from "../lib/work/describe.ts";
+import { applyStaged } from "../lib/work/files/apply.ts";
 import { joinWork, reopenWork } from "../lib/work/membership.ts";
 import { startWork } from "../lib/work/start.ts";
 import { takeOverWork } from "../lib/work/takeover.ts";
@@ -41,6 +43,7 @@ const subcommands: Command[] = [
     print: printTakenOver,
     exitCode: ({ files }) => (files?.conflicts.length ? 1 : 0),
   }),
+  operationCommand(applyStaged, { print: printApplied }),
   operationCommand(joinWork, { print: ({ work }, out) => out.line(`Joined ${describeWork(work)}.`) }),
   operationCommand(reopenWork, { print: ({ work }, out) => out.line(`Reopened ${describeWork(work)}.`) }),
   operationCommand(showWork, { print: printShown }),

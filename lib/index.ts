@@ -124,6 +124,7 @@ export { summarizeWork } from "./work/briefing/narrative.ts";
 export { type Overview, overviewOfWork } from "./work/briefing/overview.ts";
 export { listWork, readyWork, searchWork, showWork } from "./work/browse.ts";
 export { checkpointWork, finishWork } from "./work/checkpoint.ts";
+export { applyStaged } from "./work/files/apply.ts";
 export { workPlaces } from "./work/files/place.ts";
 export { answerInbox, askForWork } from "./work/inbox/answer.ts";
 export { listInbox, sendMessage } from "./work/inbox/messages.ts";
@@ -142,7 +143,7 @@ export {
 } from "./work/promises/revise.ts";
 export { promiseStatus } from "./work/promises/status.ts";
 export { startWork } from "./work/start.ts";
-export { takeOverWork } from "./work/takeover.ts";
+export { stageTakeover, takeOverWork } from "./work/takeover.ts";
 export { reportCompletion } from "./work/usage/completion.ts";
 export { type Insights, workInsights } from "./work/usage/insights.ts";
 export { reportUsage } from "./work/usage/report.ts";

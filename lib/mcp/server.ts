@@ -12,7 +12,8 @@ export async function serveMcp(
   flags: readonly ToolName["flag"][],
   report: (error: Error) => void,
 ): Promise<void> {
-  const offered = TOOLS.filter(({ flag }) => flag === undefined || flags.includes(flag));
+  const allowed = TOOLS.filter(({ flag }) => flag === undefined || flags.includes(flag));
+  const offered = [...new Map(allowed.map((tool) => [tool.name, tool])).values()];
   const calls = new ToolCalls(place, offered);
   const create = (): Server =>
     toolServer({ Server, CLIENT_INFO_META_KEY }, offered, (...call) => calls.answer(...call));

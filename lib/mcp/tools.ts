@@ -34,7 +34,7 @@ import { proposePromise } from "../work/promises/create.ts";
 import { reportOnPromise } from "../work/promises/reports.ts";
 import { promiseStatus } from "../work/promises/status.ts";
 import { startWork } from "../work/start.ts";
-import { takeOverWork } from "../work/takeover.ts";
+import { stageTakeover, takeOverWork } from "../work/takeover.ts";
 import { reportUsage } from "../work/usage/report.ts";
 
 export interface Tool extends ToolName {
@@ -59,6 +59,7 @@ function tool<Declared extends Fields>(
   };
 }
 
+/** Of two with one name, the later takes the place of the earlier where its flag is given. */
 export const TOOLS: readonly Tool[] = [
   tool(startIntent, "ttl"),
   tool(checkEdit, "hold"),
@@ -72,6 +73,7 @@ export const TOOLS: readonly Tool[] = [
   tool(diff, "context", "nameOnly"),
   tool(startWork, "issue", "next", "dependsOn", "unclaimed", "preflight", "operationId", "place"),
   tool(checkpointWork, "path", "ref", "fence", "operationId", "place"),
+  tool(stageTakeover, "claimOnly", "stage", "fence", "operationId", "place"),
   tool(overviewOfWork, "since", "limit"),
   tool(answerInbox),
   tool(briefWork, "limit", "reader"),
@@ -98,7 +100,7 @@ export const TOOLS: readonly Tool[] = [
   tool(showChange, "at"),
   tool(restore),
   tool(undo),
-  tool(takeOverWork, "fence", "operationId", "place"),
+  tool(takeOverWork, "stage", "fence", "operationId", "place"),
 ];
 
 export function listingOf({ name, operation, fields }: Tool): ToolListing {

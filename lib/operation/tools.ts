@@ -29,7 +29,7 @@ export const TOOL_NAMES: Readonly<Record<string, ToolName>> = {
   "work summarize": { name: "work_summarize", flag: "work" },
   "work usage": { name: "work_usage", flag: "work" },
   "inbox ask": { name: "inbox_ask", flag: "work" },
-  "work takeover": { name: "work_takeover", flag: "allow-writes" },
+  "work takeover": { name: "work_takeover" },
   "lease take": { name: "lease_take", flag: "leases" },
   "lease release": { name: "lease_release", flag: "leases" },
   "lease ask": { name: "lease_ask", flag: "leases" },

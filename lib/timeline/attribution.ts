@@ -129,12 +129,11 @@ function involvesDirectory({ before, after }: FileChange): boolean {
   return before?.mode === Mode.tree || after?.mode === Mode.tree;
 }
 
-/** Undefined if the journal no longer reaches back to `from`. It reads little beyond the time `until`. */
+/** Undefined if the journal no longer reaches back to `from`. */
 export async function knownChanges(
   { state, objects }: Store,
   checkout: string,
   from: number,
-  until = Number.POSITIVE_INFINITY,
 ): Promise<KnownChange[] | undefined> {
   const known: KnownChange[] = [];
   const addAll = async (cursor: number, turn: Link | undefined, since?: number): Promise<void> => {
@@ -146,11 +145,10 @@ export async function knownChanges(
     if (gap) return undefined;
     for (const event of events) {
       const { cursor } = event;
-      if (event.time > until) return known;
       if (event.checkout !== checkout) continue;
       if (event.type === "call" && !event.isUnstored) {
-        const { path, before, after, actor, since } = event;
-        known.push({ path, before, after, by: actor, cursor, since, isCall: true });
+        const { path, before, after, actor, since, time } = event;
+        known.push({ path, before, after, by: actor, time, cursor, since, isCall: true });
       } else if (event.type === "entry" && (event.cause === "restore" || event.cause === "undo"))
         await addAll(cursor, (await entryRecords.read(objects, event.entry)).turn);
       else if (event.type === "base-move" && (await objects.has(event.changes)))

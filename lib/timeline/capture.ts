@@ -43,7 +43,7 @@ export function capture(store: LocalStore, checkout: Checkout, options?: WriteOp
 }
 
 export function momentOf({ revision, skippedRecord, base }: Capture, cursor: number): Moment {
-  return { revision: new Link(revision), skipped: skippedRecord, base, cursor };
+  return { revision: new Link(revision), skipped: skippedRecord, base, cursor, time: Date.now() };
 }
 
 export interface EntryDraft extends Pick<Entry, "cause" | "actor" | "subject"> {

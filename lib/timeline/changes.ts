@@ -9,6 +9,8 @@ import { RecordKind } from "../store/objects/records.ts";
 export interface TurnChange extends FileChange {
   /** Whose call made it. Absent for a change that belongs to no call. */
   by?: ActorId | undefined;
+  /** When that call was recorded. */
+  time?: number | undefined;
 }
 
 /** What one turn, restore or undo did to the files. */
@@ -30,6 +32,7 @@ export interface LinkedChange {
   before?: LinkedVersion | undefined;
   after?: LinkedVersion | undefined;
   by?: ActorId | undefined;
+  time?: number | undefined;
 }
 
 export const turnRecords = new RecordKind<{ changes: LinkedChange[]; unstored: string[] }>("turn", 1);
@@ -42,12 +45,12 @@ export function unlinkVersion(version: LinkedVersion | undefined): FileVersion |
   return version && { mode: version.mode, id: version.blob.id };
 }
 
-export function linkChange({ path, before, after, by }: TurnChange): LinkedChange {
-  return { path, before: linkVersion(before), after: linkVersion(after), by };
+export function linkChange({ path, before, after, by, time }: TurnChange): LinkedChange {
+  return { path, before: linkVersion(before), after: linkVersion(after), by, time };
 }
 
-export function unlinkChange({ path, before, after, by }: LinkedChange): TurnChange {
-  return { path, before: unlinkVersion(before), after: unlinkVersion(after), by };
+export function unlinkChange({ path, before, after, by, time }: LinkedChange): TurnChange {
+  return { path, before: unlinkVersion(before), after: unlinkVersion(after), by, time };
 }
 
 export function writeTurn(writer: ObjectWriter, { changes, unstored }: Turn): Promise<Link> {

@@ -1,6 +1,6 @@
 import type { Link } from "../../objects-format/cbor.ts";
 import type { ObjectId } from "../../objects-format/object.ts";
-import type { ActorId } from "../operation/actor.ts";
+import { type ActorId, sessionOf } from "../operation/actor.ts";
 import type { GitId } from "../source/git-checkout.ts";
 import type { Footing } from "../source/workspace-state.ts";
 import { RecordKind } from "../store/objects/records.ts";
@@ -79,6 +79,8 @@ export const timeline = new KeySpace<EntryRow>("timeline");
 export const importedEntries = new KeySpace<ImportedRow>("imported-timeline");
 /** The sequence number of each checkout's newest entry. */
 export const newestEntries = new KeySpace<number>("newest-entry");
+/** By session, checkout, time and sequence number: the entries that have a turn, thinned out or not. */
+export const turnsBySession = new KeySpace<true>("turn-of");
 /** For each undone entry, the undo's entry. */
 export const undoneEntries = new KeySpace<ObjectId>("undone");
 
@@ -94,6 +96,7 @@ export async function appendEntry(tx: Transaction, link: Link, entry: Entry): Pr
   };
   timeline.put(tx, [sequence], { entry: link, revision: entry.revision.id, time, ...facts, ...flags });
   newestEntries.put(tx, [checkout], sequence);
+  if (flags.hasTurn) turnsBySession.put(tx, [sessionOf(actor), checkout, time, sequence], true);
   tx.emit<EntryEvent>({ type: "entry", entry: link.id, ...facts });
 }
 

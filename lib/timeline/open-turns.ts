@@ -27,6 +27,7 @@ export interface Moment {
   skipped?: Link | undefined;
   base?: GitId | undefined;
   cursor: number;
+  time: number;
 }
 
 /** One edit of one file by a tool call. If Skein does not store the file, there is only its path. */
@@ -66,7 +67,7 @@ export async function recordCall(
   };
   openTurns.put(tx, key, { ...turn, time: tx.now, calls: turn.calls + 1 });
   openCalls.put(tx, [...key, turn.calls + 1], {
-    ...linkChange({ ...call, by: call.actor }),
+    ...linkChange({ ...call, by: call.actor, time: tx.now }),
     isUnstored: call.isUnstored,
   });
   tx.emit<CallEvent>({ type: "call", checkout: checkout.id, ...call });

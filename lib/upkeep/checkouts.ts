@@ -1,28 +1,16 @@
-import { existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { listIfPresent, readIfPresent } from "../base/files.ts";
+import { listIfPresent } from "../base/files.ts";
 import { withLock } from "../base/lock.ts";
 import { type Checkout, checkoutFileName } from "../source/checkout.ts";
-import { boundRoot } from "../source/pointer.ts";
+import { rootOfCheckout } from "../source/checkout-root.ts";
 import { dropStatCaches } from "../store/gc/stat-caches.ts";
 import type { LocalStore } from "../store/store.ts";
-import { hasPointer } from "../store/workspace-roots.ts";
 import { newestEntries } from "../timeline/entries.ts";
 
 /** The checkouts on the timeline that still exist. */
-export async function presentCheckouts({ state, directory }: LocalStore): Promise<Checkout[]> {
-  const home = dirname(directory);
-  const rootOf = (id: string): string | undefined => {
-    if (id === "main")
-      return existsSync(`${home}/HEAD`) && !directory.endsWith("/.skein") ? dirname(home) : home;
-    if (id.startsWith("/")) return id;
-    if (hasPointer(id)) return boundRoot({ store: directory, id });
-    const dotGit = readIfPresent(`${home}/${id}/gitdir`)?.toString().trim();
-    return dotGit && dirname(resolve(home, id, dotGit));
-  };
-  return (await state.read((reader) => newestEntries.list(reader))).flatMap(({ parts: [id] }) => {
-    const root = rootOf(id!);
-    return root && existsSync(root) ? [{ id: id!, root, git: undefined }] : [];
+export async function presentCheckouts(store: LocalStore): Promise<Checkout[]> {
+  return (await store.state.read((reader) => newestEntries.list(reader))).flatMap(({ parts: [id] }) => {
+    const root = rootOfCheckout(store, id!);
+    return root ? [{ id: id!, root, git: undefined }] : [];
   });
 }
 

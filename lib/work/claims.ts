@@ -11,6 +11,7 @@ import { lastEventNumber } from "./events.ts";
 import {
   byMember,
   findWork,
+  isSameCheckout,
   leadOf,
   type Member,
   nameOfWork,
@@ -94,8 +95,7 @@ export async function takeClaim(
     .map((member): Member => (member.role === "lead" ? { ...member, role: "fenced", since } : member));
   const forgotten = others.filter(({ role }) => role === "fenced").slice(0, -MOST_FENCED);
   const last = work.stints.at(-1);
-  const isNewStint =
-    place && (last?.actor !== actor || last.checkout !== place.checkout || last.ended !== undefined);
+  const isNewStint = place && (last?.actor !== actor || !isSameCheckout(last, place) || last.isRecorded);
   return {
     ...work,
     members: [...others.filter((member) => !forgotten.includes(member)), { actor, role: "lead", since }],

@@ -1,5 +1,6 @@
 // The inputs that work's operations share, and their checks.
 import {
+  boolean,
   type GenericSchema,
   maxLength,
   minValue,
@@ -58,10 +59,13 @@ export function checkLimit(limit: number): number {
 export const COUNT: GenericSchema<number> = pipe(number(), safeInteger(), minValue(0));
 export const HEX_ID: GenericSchema<string> = pipe(string(), regex(/^[0-9a-f]{24,64}$/));
 export const PLACE_ENTRIES = {
+  machine: optional(HEX_ID),
   checkout: pipe(string(), maxLength(4096)),
   branch: optional(pipe(string(), maxLength(255))),
   origin: optional(HEX_ID),
-  cursor: COUNT,
+  head: optional(HEX_ID),
+  time: COUNT,
+  isWatched: optional(boolean()),
 };
 
 /** Every operation calls it `place`, and no face offers it. */

@@ -11,19 +11,29 @@ export type WorkState = (typeof WORK_STATES)[number];
 
 /** Where a lead works, and from when. */
 export interface Place {
+  /** Set where a hub keeps the work, since every clone has a checkout called `main`. */
+  machine?: string | undefined;
   checkout: string;
   branch?: string | undefined;
   /** The Git commit, or else the `localName` of the revision, that the work's changes are counted from. */
   origin?: string | undefined;
-  /** Where that machine's journal stood. */
-  cursor: number;
+  /** The commit that the checkout was on. */
+  head?: string | undefined;
+  /** By that machine's clock. */
+  time: number;
+  /** Hooks record the lead's edits. */
+  isWatched?: boolean | undefined;
 }
 
-/** A lead's time in one place since the last checkpoint. The edits that it made there are in the journal. */
+/** A lead's time in one place since the last checkpoint. */
 export interface Stint extends Place {
   actor: ActorId;
-  /** When its session was found to have ended; 0 if its files were recorded then, and no edit came later. */
-  ended?: number | undefined;
+  /** Its files were recorded as its session ended, and no edit came later. */
+  isRecorded?: true | undefined;
+}
+
+export function isSameCheckout(left: Place | undefined, right: Place | undefined): boolean {
+  return left?.checkout === right?.checkout && left?.machine === right?.machine;
 }
 
 /** What a checkpoint found. */

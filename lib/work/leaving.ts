@@ -42,9 +42,9 @@ export const markPresence = sharedOperation({
         const claim = (await claims.get(tx, [work.id]))!;
         if (isBack) claims.put(tx, [work.id], { ...claim, data: { reported: tx.now } });
         const filed = withFiles(work, files, actor);
-        const ended = isBack ? undefined : files ? 0 : tx.now;
+        const isRecorded = !isBack && files ? (true as const) : undefined;
         const stints = filed.stints.map((stint) =>
-          stint.actor === leadOf(work) ? { ...stint, ended } : stint,
+          stint.actor === leadOf(work) ? { ...stint, isRecorded } : stint,
         );
         await recordEvent(
           tx,

@@ -3,7 +3,8 @@ import { sessionOf } from "../operation/actor.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { previewFor } from "./briefing/preview.ts";
 import { collectFiles } from "./files/collect.ts";
-import { workPlaces } from "./files/place.ts";
+import { placeOf, workPlaces } from "./files/place.ts";
+import { isSameCheckout } from "./items.ts";
 import { markPresence, pauseLostLeads } from "./leaving.ts";
 import { observeCompletion } from "./usage/completion.ts";
 
@@ -20,8 +21,10 @@ export async function dismissSession(context: OperationContext): Promise<void> {
     if (!isKind(error, "not_found", "ambiguous")) throw error;
   });
   const isHere =
-    known?.lead === context.actor && !known.isPaused && known.places.at(-1)?.checkout === context.checkout.id;
-  // The pause matters more, and the journal still has the edits.
+    known?.lead === context.actor &&
+    !known.isPaused &&
+    isSameCheckout(known.places.at(-1), await placeOf(context));
+  // The pause matters more, and the timeline still has the edits.
   const place = isHere ? await collectFiles(context, known, undefined).catch(() => undefined) : undefined;
   await markPresence.run(context, { session: "ended", place });
   if (sessionOf(context.actor) === context.actor)

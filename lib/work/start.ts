@@ -14,7 +14,7 @@ import { recordEvent } from "./events.ts";
 import { canonicalName, checkKey, checkPaths, PATHS, PLACE, parseIssue } from "./fields.ts";
 import { placeOf } from "./files/place.ts";
 import { raiseOverlaps } from "./inbox/claimed-work.ts";
-import { findWork, lookUpWork, nameOfWork, parseWorkId, type Work } from "./items.ts";
+import { findWork, isSameCheckout, lookUpWork, nameOfWork, parseWorkId, type Work } from "./items.ts";
 import { cleanText, writeNote } from "./notes.ts";
 import { type Overlap, overlapsOf } from "./overlaps.ts";
 import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
@@ -87,7 +87,7 @@ export const startWork = sharedOperation({
       once(operationId, ["work start", actor, chosen]),
     );
     const { files, stints } = seen.work;
-    const isElsewhere = files?.count && files.checkout !== place?.checkout && stints.length > 0;
+    const isElsewhere = files?.count && !isSameCheckout(files, place) && stints.length > 0;
     return {
       work: await viewer.work(seen),
       ...started,

@@ -2,12 +2,14 @@ import { SkeinError } from "../base/errors.ts";
 import { notifyLastingly } from "../coordination/lasting-notices.ts";
 import { shareSession } from "../coordination/team/reach.ts";
 import { type ActorId, actorLabel } from "../operation/actor.ts";
+import type { Operation } from "../operation/operation.ts";
 import { OPERATION_ID, once, sharedOperation } from "../operation/shared.ts";
 import type { Transaction } from "../store/state/transaction.ts";
 import { checkUnfinished, heldError, see, speaksFor, takeClaim } from "./claims.ts";
 import { recordEvent } from "./events.ts";
 import { canonicalName, PLACE, WORK } from "./fields.ts";
-import { type Brought, bringFiles, type Legacy } from "./files/bring.ts";
+import { type Brought, bringFiles } from "./files/bring.ts";
+import type { Legacy } from "./files/legacy.ts";
 import { placeOf } from "./files/place.ts";
 import { passWork } from "./inbox/claimed-work.ts";
 import { findWork, nameOfWork } from "./items.ts";
@@ -32,13 +34,14 @@ export const takeOverWork = sharedOperation({
     work: { ...WORK, required: true },
     force: { type: "boolean", help: "even though its claim is not stale" },
     claimOnly: { type: "boolean", help: "leave the working files as they are" },
+    stage: { type: "boolean", help: "merge the files, and leave writing them to `work apply`" },
     fence: { type: "integer", help: "refuse unless the claim is under this fence" },
     operationId: OPERATION_ID,
     place: PLACE,
   },
   async prepare(context, { work }) {
     await pauseLostLeads(context);
-    const place = { ...(await placeOf(context)), cursor: await context.store.state.cursor() };
+    const place = { ...(await placeOf(context)), time: Date.now() };
     return { work: canonicalName(context.checkout, work), place };
   },
   async decide({ store, actor }, { place, operationId, ...input }) {
@@ -70,8 +73,8 @@ export const takeOverWork = sharedOperation({
       take,
       once(operationId, ["work takeover", actor, input]),
     );
-    const { files, stints } = seen.work;
-    const legacy: Legacy = { checkpoint: files && { ...files, changes: files.changes.id }, stints };
+    const { files, stints, paths } = seen.work;
+    const legacy: Legacy = { checkpoint: files && { ...files, changes: files.changes.id }, stints, paths };
     return {
       work: await new Viewer(store.objects).work(seen),
       from,
@@ -79,14 +82,22 @@ export const takeOverWork = sharedOperation({
       ...(await promisesForWork(store, seen.work)),
     };
   },
-  async apply(context, { work, from, legacy, ...told }, { claimOnly }): Promise<TakenOver> {
+  async apply(context, { work, from, legacy, ...told }, { claimOnly, stage }): Promise<TakenOver> {
     if (from) await shareSession(context, from);
     await announce(context, work);
     if (claimOnly) return { work, from, files: undefined, ...told };
-    const files = await bringFiles(context, work.id, legacy).catch((error) => {
+    const files = await bringFiles(context, work.id, legacy, stage).catch((error) => {
       if (!(error instanceof SkeinError)) throw error;
       throw new SkeinError(error.kind, `you lead ${work.id} now, without its files: ${error.message}`, error);
     });
     return { work, from, files, ...told };
   },
 });
+
+/** For an MCP server that may write no working file. The agent's own shell then does, within its sandbox. */
+export const stageTakeover: Operation<typeof takeOverWork.input, TakenOver> = {
+  ...takeOverWork,
+  summary: "Take over stale or paused work; then run any run_to_write in your shell, for its files",
+  writesFiles: undefined,
+  run: (context, input) => takeOverWork.run(context, { ...input, stage: true }),
+};

@@ -33,7 +33,7 @@ async function fill(repo) {
         const [actor, note] = [`cli:s${id}`, titles[id]];
         const lists = { members: [], paths: [`src/m${id}`], dependsOn: [], waitingOn: [], stints: [] };
         const work = { id, key: `k${id}`, title: note, ...lists, created: tx.now };
-        const claimed = id % 2 ? await takeClaim(tx, work, actor, { checkout: "main", cursor: 0 }) : work;
+        const claimed = id % 2 ? await takeClaim(tx, work, actor, { checkout: "main", time: 0 }) : work;
         await recordEvent(tx, claimed, { kind: id % 2 ? "start" : "plan", actor, note });
         indexTerms(tx, id, titleOf(id), work.key, work.paths[0]);
       }

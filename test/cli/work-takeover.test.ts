@@ -3,6 +3,7 @@ import * as assert from "uvu/assert";
 import { pathOf } from "../../lib/operation/hub/address.ts";
 import { Agent } from "../support/agent.ts";
 import { TestHub } from "../support/hub.ts";
+import { withMcp } from "../support/mcp.ts";
 import { numberedLines, SKEIN } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
@@ -26,6 +27,7 @@ test("the files come to another worktree, committed or not, with later edits and
   new Agent(repo, "other").write("theirs.txt", "t\n");
   work(repo, agent.id, "checkpoint", "-m", "Half");
   agent.editLine("a.txt", 4, "after the checkpoint");
+  agent.stop();
   agent.write("late.txt", "l\n");
   repo.sh("git checkout -q . && git clean -qfd");
 
@@ -103,6 +105,65 @@ test("a killed client's work is paused at the next start, and its successor may 
   assert.is(repo.read("a.txt"), numberedLines(5, { 1: "second", 5: "unrecorded" }));
 });
 
+test("what a rebase brought from the trunk is not the work's, and no older edit undoes it", (sandbox) => {
+  const repo = sandbox.repository({ "a.txt": numberedLines(20) });
+  const [first, second] = [repo.worktree("first"), repo.worktree("second")];
+  const agent = new Agent(first, "a").prompt("Go");
+  work(first, agent.id, "start", "Task");
+  agent.editLine("a.txt", 2, "ours");
+  repo.writeAll({ "a.txt": numberedLines(20, { 18: "trunk" }), "trunk.txt": "1\n" }).commit();
+  first.commit();
+  first.git("rebase", "-q", "main");
+  assert.match(work(first, agent.id, "checkpoint", "-m", "Rebased"), "with 1 changed file");
+  agent.stop();
+  repo.write("trunk.txt", "2\n").commit();
+  second.git("merge", "-q", "main");
+  work(second, "b", "takeover", "--force", "w1");
+  assert.is(second.git("status", "--porcelain"), " M a.txt");
+  assert.is(second.read("a.txt"), numberedLines(20, { 2: "ours", 18: "trunk" }));
+});
+
+test("a lead without hooks leaves its later edits too, unless another has used its checkout since", (sandbox) => {
+  const repo = sandbox.repository({ "a.txt": "a\n", "b.txt": "b\n" });
+  const [second, third] = [repo.worktree("second"), repo.worktree("third")];
+  work(repo, "a", "start", "Task");
+  work(repo.writeAll({ "a.txt": "1\n", "b.txt": "1\n" }), "a", "checkpoint", "-m", "Half");
+  repo.write("a.txt", "2\n").write("new.txt", "n\n").git("checkout", "b.txt");
+  assert.match(work(second, "b", "takeover", "--force", "w1"), "Brought 3 files (2 edited after");
+  assert.equal([second.read("a.txt"), second.read("b.txt")], ["2\n", "1\n"]);
+  work(second, "b", "checkpoint", "-m", "More");
+  second.write("stranger.txt", "s\n").ok("snapshot");
+  work(third, "c", "takeover", "--force", "w1");
+  assert.equal([third.exists("new.txt"), third.exists("stranger.txt")], [true, false]);
+});
+
+test("with the default tools a takeover writes no file, and a shell that cannot write the store does", async (sandbox) => {
+  const repo = sandbox.repository({ "a.txt": "a\n" });
+  const there = repo.worktree("there");
+  work(repo, "a", "start", "Task");
+  work(
+    repo.writeAll({ "a.txt": "b\n", "d/new.bin": "\0" }),
+    "a",
+    "checkpoint",
+    "--kind",
+    "pause",
+    "-m",
+    "Away",
+  );
+  await withMcp(there, {}, async (call) => {
+    const { files } = await call("work_takeover", { work: "w1" });
+    assert.is(there.git("status", "--porcelain"), "");
+    const apply = () => there.unprivileged(...files.run_to_write.split(" ").slice(1));
+    repo.sh(`chmod -R a-w ${repo.store}`);
+    there.write("a.txt", "meanwhile\n");
+    assert.equal([apply().status, there.exists("d")], [4, false]);
+    there.write("a.txt", "a\n");
+    assert.match(apply().stdout, "Wrote 2 files");
+    repo.sh(`chmod -R u+w ${repo.store}`);
+    assert.is(there.git("status", "--porcelain"), " M a.txt\n?? d/");
+  });
+});
+
 test("work passes between workspaces", (sandbox) => {
   const repo = sandbox.repository({ "a.txt": "a\n" });
   const revision = repo.ok("snapshot");
@@ -119,17 +180,19 @@ test("work passes between workspaces", (sandbox) => {
 
 test("through a hub the changed files reach another machine, and the rest of the snapshot does not", async (sandbox) => {
   const hub = await TestHub.start(sandbox);
-  const repo = sandbox.repository({ "a.txt": "a\n", "same.txt": "unchanged\n" });
+  const repo = sandbox.repository({ "a.txt": "a\n\n\nz\n", "same.txt": "unchanged\n" });
   repo.ok("client", "connect", "--repository", "shop");
   repo.git("clone", "-q", ".", "../clone");
   const clone = repo.at("../clone");
   clone.ok("init");
   clone.ok("client", "connect", "--repository", "shop");
   work(repo, "a", "start", "--key", "k", "Task");
-  work(repo.write("a.txt", "b\n"), "a", "checkpoint", "-m", "Half");
+  work(repo.write("a.txt", "b\n\n\nz\n"), "a", "checkpoint", "-m", "Half");
+  // Both checkouts are called main, and are on one branch.
+  clone.write("a.txt", "a\n\n\ny\n");
   assert.is(clone.skein("work", "start", "--key", "k", "--session", "b").status, 4);
   work(clone, "b", "takeover", "--force", "k");
-  assert.is(clone.read("a.txt"), "b\n");
+  assert.is(clone.read("a.txt"), "b\n\n\ny\n");
   assert.is(repo.skein("work", "finish", "--session", "a").status, 4);
   const ids = ["a.txt", "same.txt"].map((path) => repo.ok("hash-object", path));
   const { body } = await hub.call(pathOf("objects missing", "shop"), {

@@ -149,8 +149,10 @@ test("gc drops long-finished work's events, and a briefing states the gap", (san
   const repo = sandbox.repository({});
   for (const args of [
     ["start", "Old"],
+    ["usage", "--input-tokens", "1", "--observation", "o"],
     ["finish", "-m", "Shipped"],
     ["start", "Going on"],
+    ["usage", "--input-tokens", "20"],
   ])
     repo.ok("work", ...args);
   sandbox.advanceClock(91 * DAY);
@@ -158,6 +160,7 @@ test("gc drops long-finished work's events, and a briefing states the gap", (san
   const { gap, events } = repo.json("work", "briefing");
   assert.equal([gap, events.map(({ title }) => title)], [2, ["Going on"]]);
   assert.match(repo.ok("work", "show", "w1"), /"Shipped"[\s\S]*Gc has dropped earlier events/);
+  assert.equal(repo.json("work", "insights", "--since", "100d").total.input_tokens, { sum: 20, known: 1 });
 });
 
 test("a purge erases a file from checkpoints too", (sandbox) => {
@@ -225,7 +228,6 @@ test("an agent with only MCP claims and checkpoints with no id, hears messages, 
       ["blocked", 1, ['Skein: Message m1 from user (a person): "Hurry"']],
     );
     assert.is((await call("work_overview")).yours.work[0].blocker.text, "Began");
-    assert.match((await call("work_takeover", { work: "w1" })).hint, "--allow-writes");
   });
   assert.is(repo.json("work", "show", "w1").work.state, "paused");
 });

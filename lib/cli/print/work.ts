@@ -19,6 +19,7 @@ import {
   describeWork,
   detailsOf,
 } from "../../work/describe.ts";
+import type { applyStaged } from "../../work/files/apply.ts";
 import { describeRequest } from "../../work/inbox/requests.ts";
 import type { Overlap } from "../../work/overlaps.ts";
 import { describePromise } from "../../work/promises/describe.ts";
@@ -86,10 +87,12 @@ export function printTakenOver({ work, from, files, ...told }: TakenOver, out: O
   );
   printPromises(out, told);
   if (!files) return;
-  const { changes, later, conflicts, isIncomplete, lacks, entry } = files;
+  const { changes, later, conflicts, isIncomplete, lacks, entry, runToWrite } = files;
   const since = later > 0 ? ` (${later} edited after the last checkpoint)` : "";
   out.line(
-    changes.length > 0 ? `Brought ${plural(changes.length, "file")}${since}:` : "No file had to change.",
+    changes.length > 0
+      ? `${runToWrite ? "Staged" : "Brought"} ${plural(changes.length, "file")}${since}:`
+      : "No file had to change.",
   );
   printChanges(out, changes);
   for (const { path, outcome, blob } of conflicts) {
@@ -101,8 +104,15 @@ export function printTakenOver({ work, from, files, ...told }: TakenOver, out: O
     );
   }
   if (isIncomplete) out.line("Gc has dropped edits that may have been made after the last checkpoint.");
-  if (lacks) out.line(`The work began on commit ${shortId(lacks)}, which is not in this checkout's history.`);
+  if (lacks)
+    out.line(`The work stands on commit ${shortId(lacks)}, which is not in this checkout's history.`);
   if (entry) out.line(`To take the files back: skein undo ${shortId(entry)}`);
+  if (runToWrite) out.line(`To write them: ${runToWrite}`);
+}
+
+export function printApplied({ changes }: ResultOf<typeof applyStaged>, out: Output): void {
+  out.line(changes.length > 0 ? `Wrote ${plural(changes.length, "file")}:` : "No file had to change.");
+  printChanges(out, changes);
 }
 
 function printList(out: Output, heading: string | undefined, all: readonly WorkView[]): void {

@@ -59,7 +59,8 @@ function* partsOf(
       yield { texts: full ? [full, line] : [line], work };
     }
   }
-  const goOn = ({ id }: WorkView): string => `Its lead ends it with \`skein work finish ${id}\`.`;
+  const goOn = ({ id }: WorkView): string =>
+    `Its lead ends it with \`skein work finish ${id}\`, or a checkpoint of the kind finish.`;
   const { holds, leases, requests } = yours;
   yield* tell("Yours", yours.work.slice(0, 1), goOn);
   if (holds.length > 0)
@@ -83,7 +84,7 @@ function* partsOf(
     "Left",
     hereFirst.slice(0, 3),
     ({ id }) =>
-      `If your task is to continue it, \`skein work takeover ${id}\` gives you its claim and its files.`,
+      `If your task is to continue it, the tool work_takeover or \`skein work takeover ${id}\` gives you its claim and its files.`,
   );
   yield* tell(
     "Under way",

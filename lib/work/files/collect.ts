@@ -8,10 +8,12 @@ import { withCheckoutLock } from "../../source/checkout.ts";
 import { treeOf } from "../../source/revisions.ts";
 import { diffTrees, type FileChange } from "../../source/tree-diff.ts";
 import { involvesSubmodule } from "../../source/write-changes.ts";
-import { capture, enter, UNTIL_ENTERED } from "../../timeline/capture.ts";
+import type { ObjectWriter } from "../../store/objects/object-store.ts";
+import { type Capture, capture, enter, UNTIL_ENTERED } from "../../timeline/capture.ts";
 import { writeTurn } from "../../timeline/changes.ts";
+import { isSameCheckout } from "../items.ts";
 import type { FoundFiles } from "./found.ts";
-import { changesSinceCommit } from "./git-changes.ts";
+import { baseOf, changesSinceCommit } from "./git-changes.ts";
 import { localName, placeOf, type WorkPlaces } from "./place.ts";
 
 /** Snapshots the checkout, and stores how it differs from where the work began there, committed or not. */
@@ -21,35 +23,41 @@ export async function collectFiles(
   summary: string | undefined,
 ): Promise<FoundFiles> {
   const { store, checkout, actor } = context;
-  const { objects } = store;
   const here = await placeOf(context);
-  const { origin } = places.find((place) => place.checkout === checkout.id) ?? here;
-  const cursor = await store.state.cursor();
+  const began = (places.find((place) => isSameCheckout(place, here)) ?? here).origin;
+  const origin = checkout.git ? baseOf(checkout.git, began, here) : began;
+  const time = Date.now();
   const captured = await withCheckoutLock(store, checkout, async () => {
     const captured = await capture(store, checkout, UNTIL_ENTERED);
     const words = summary && plainLine(`${id}: ${summary}`);
     await enter(store, captured, { cause: "checkpoint", actor, words, always: Boolean(words) });
     return captured;
   });
-  const isSkipped = withinAny(captured.skipped.map(({ path }) => path));
-  return objects.write(async (writer) => {
-    const [revision] = !checkout.git && origin ? await objects.idsWithPrefix(origin) : [];
-    const base = revision ? await treeOf(objects, revision) : EMPTY_TREE_ID;
-    const all = checkout.git
-      ? await changesSinceCommit(store, writer, checkout.git, origin, captured.tree, isSkipped)
-      : await diffTrees(objects, base, captured.tree);
-    const stored = all.filter((change) => !involvesSubmodule(change) && !isSkipped(change.path));
-    const changes = await withoutOthers(context, stored, paths);
+  return store.objects.write(async (writer) => {
+    const changes = await changesIn(context, writer, captured, origin, paths);
     const record = await writeTurn(writer, { changes, unstored: [] });
-    return {
-      ...here,
-      origin,
-      cursor,
-      changes: record.id,
-      count: changes.length,
-      snapshot: localName(captured.revision),
-    };
+    const snapshot = localName(captured.revision);
+    return { ...here, origin, time, changes: record.id, count: changes.length, snapshot };
   });
+}
+
+/** The actor's share of how a snapshot of the checkout differs from `origin`. */
+export async function changesIn(
+  context: OperationContext,
+  writer: ObjectWriter,
+  { tree, skipped }: Capture,
+  origin: string | undefined,
+  paths: string[],
+): Promise<FileChange[]> {
+  const { store, checkout } = context;
+  const { objects } = store;
+  const isSkipped = withinAny(skipped.map(({ path }) => path));
+  const [revision] = !checkout.git && origin ? await objects.idsWithPrefix(origin) : [];
+  const all = checkout.git
+    ? await changesSinceCommit(store, writer, checkout.git, origin, tree, isSkipped)
+    : await diffTrees(objects, revision ? await treeOf(objects, revision) : EMPTY_TREE_ID, tree);
+  const stored = all.filter((change) => !involvesSubmodule(change) && !isSkipped(change.path));
+  return withoutOthers(context, stored, paths);
 }
 
 /** In a shared checkout, a file that only other agents hold is theirs, unless the work names it. */

@@ -8,19 +8,26 @@ import { entryAt } from "../../source/trees.ts";
 import { type FileVersion, sameVersion, storeFileIfPresent } from "../../source/working-file.ts";
 import type { ObjectWriter } from "../../store/objects/object-store.ts";
 import type { LocalStore } from "../../store/store.ts";
+import type { Place } from "../items.ts";
 
 const RAW_CHANGE = /:(\d+) \d+ (\w+) \w+ (\w)\0([^\0]+)\0/g;
+const TRUNKS = [
+  "heads/main",
+  "heads/master",
+  "remotes/origin/HEAD",
+  "remotes/origin/main",
+  "remotes/origin/master",
+].map((name) => `refs/${name}`);
 
 /** How a snapshot of a Git worktree differs from a commit. Both sides are working bytes, as after Git's filters. */
 export async function changesSinceCommit(
   store: LocalStore,
   writer: ObjectWriter,
   git: GitCheckout,
-  origin: GitId | undefined,
+  base: GitId | undefined,
   tree: ObjectId,
   isSkipped: (path: string) => boolean,
 ): Promise<FileChange[]> {
-  const base = baseOf(git, origin);
   const listed = git.fields([
     "ls-files",
     "-z",
@@ -50,11 +57,23 @@ export async function changesSinceCommit(
   return changes;
 }
 
-/** If the checkout has since moved to another line of history, what it left behind is not the work's doing. */
-function baseOf(git: GitCheckout, origin: GitId | undefined): GitId | undefined {
-  const head = git.head();
-  if (!origin || !head || origin === head) return origin && head;
-  return git.ask(["merge-base", origin, head]) ?? head;
+/**
+ * The commit from which the work's changes count. What a pull, merge or rebase has brought from the trunk is not
+ * the work's doing, nor is what the checkout left behind in moving to another line of history.
+ */
+export function baseOf(
+  git: GitCheckout,
+  origin: GitId | undefined,
+  { head, branch }: Place,
+): GitId | undefined {
+  if (!head || origin === head) return head;
+  const trunks = git
+    .run(["for-each-ref", "--format=%(refname)", ...TRUNKS])
+    .split("\n")
+    .filter((ref) => TRUNKS.includes(ref) && ref !== `refs/heads/${branch}`);
+  const others = [origin ?? [], trunks].flat();
+  if (others.length === 0) return undefined;
+  return git.ask(["merge-base", head, ...others]) ?? (origin && head);
 }
 
 /** Has Git write out index entries, through an index of their own, and stores the files. */

@@ -1,10 +1,13 @@
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { readIfPresent } from "../../base/files.ts";
+import { sha256 } from "../../base/hash.ts";
 import { plainLine } from "../../base/text.ts";
+import { sessions } from "../../coordination/sessions.ts";
 import { type ActorId, sessionOf } from "../../operation/actor.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import { sharedOperation } from "../../operation/shared.ts";
 import { workspaceOf } from "../../source/workspace-state.ts";
+import { hasHub, type LocalStore } from "../../store/store.ts";
 import { newestEntry } from "../../timeline/entries.ts";
 import { openTurns } from "../../timeline/open-turns.ts";
 import { chosenWork } from "../claims.ts";
@@ -26,19 +29,29 @@ export function isLocalName(origin: string): boolean {
 export async function placeOf({ store, checkout, actor }: OperationContext): Promise<Place> {
   const { id, git } = checkout;
   const workspace = await workspaceOf(store, checkout);
-  const [turn, newest] = await store.state.read(async (state) => [
+  const [session, turn, newest] = await store.state.read(async (state) => [
+    await sessions.get(state, [actor]),
     await openTurns.get(state, [sessionOf(actor), id]),
     git || workspace ? undefined : await newestEntry(state, id),
   ]);
   const head = git && readIfPresent(`${git.gitDirectory}/HEAD`)?.toString();
   const branch = /^ref: refs\/heads\/([^.].*)/.exec(head ?? "")?.[1] ?? workspace?.branch;
   const revision = workspace ? workspace.base?.id : (turn?.start?.revision.id ?? newest?.[1].revision);
+  const commit = git?.head();
   return {
+    machine: hasHub(store) ? machineOf(store) : undefined,
     checkout: id,
     branch: branch && plainLine(branch, 120),
-    origin: git ? git.head() : revision && localName(revision),
-    cursor: turn?.start?.cursor ?? (await store.state.cursor()),
+    origin: git ? commit : revision && localName(revision),
+    head: commit,
+    time: turn?.start?.time ?? Date.now(),
+    isWatched: session?.data.client?.hasHooks,
   };
+}
+
+function machineOf({ directory }: LocalStore): string {
+  const host = process.getBuiltinModule("node:os").hostname();
+  return sha256(Buffer.from(`${host} ${directory}`)).toString("hex", 0, LOCAL_NAME_LENGTH / 2);
 }
 
 export interface WorkPlaces {
@@ -64,7 +77,13 @@ export const workPlaces = sharedOperation({
         lead: leadOf(work),
         isPaused: work.paused !== undefined,
         paths: work.paths,
-        places: places.map(({ checkout, branch, origin, cursor }) => ({ checkout, branch, origin, cursor })),
+        places: places.map(({ machine, checkout, branch, origin, time }) => ({
+          machine,
+          checkout,
+          branch,
+          origin,
+          time,
+        })),
       };
     }),
 });

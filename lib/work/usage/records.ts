@@ -43,7 +43,7 @@ export const usageRecords = new KeySpace<Usage>("usage/record");
 /** By work, time and number. */
 export const usageByWork = new KeySpace<true>("usage/work");
 /** By actor and observation id: the time and number of its record. */
-const observations = new KeySpace<[number, number]>("usage/observation");
+export const observations = new KeySpace<[number, number]>("usage/observation");
 
 /** Records never change. An observation that comes again is dropped, whatever work its actor has moved on to. */
 export async function recordUsage(
@@ -53,8 +53,8 @@ export async function recordUsage(
 ): Promise<{ isNew: boolean; usage: Usage }> {
   const place =
     observation === undefined ? undefined : await observations.get(tx, [usage.actor, observation]);
-  if (place) {
-    const earlier = (await usageRecords.get(tx, place))!;
+  const earlier = place && (await usageRecords.get(tx, place));
+  if (earlier) {
     const bytesOf = (each: Usage): Uint8Array => encodeValue({ ...each, work: undefined });
     if (sameBytes(bytesOf(earlier), bytesOf(usage))) return { isNew: false, usage: earlier };
     throw new SkeinError(

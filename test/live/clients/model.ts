@@ -78,7 +78,7 @@ const WIRES = [
 ];
 
 /**
- * Each request that offers tools gets the next step: a tool call, or a function that may return one later.
+ * Each request that offers tools gets the next step: a tool call, or a function of the conversation that may return one.
  * `heard[N]` is the conversation as the model had it after N steps.
  */
 export async function startModel(steps) {
@@ -89,7 +89,7 @@ export async function startModel(steps) {
     if (!wire) return response.writeHead(404).end();
     const { tools, ...conversation } = JSON.parse(body);
     const step = tools?.length > 0 ? steps[heard.push(JSON.stringify(conversation)) - 1] : undefined;
-    const call = typeof step === "function" ? await step() : step;
+    const call = typeof step === "function" ? await step(heard.at(-1)) : step;
     response.writeHead(200, { "content-type": "text/event-stream" }).end(wire(call, `call_${heard.length}`));
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));

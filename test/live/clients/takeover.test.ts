@@ -8,7 +8,7 @@ import { CHOSEN } from "./packages.ts";
 
 const test = sandboxSuite("a takeover in a real client");
 
-for (const name of CHOSEN.filter((each) => each === "claude")) {
+for (const name of CHOSEN.filter((each) => ["claude", "codex"].includes(each))) {
   const { read, edit, shell, mcp, settings, launch } = DRIVERS[name];
 
   test(`${name}: an agent is killed mid-task; the next is briefed, takes over and gets its files`, async (sandbox) => {
@@ -23,10 +23,11 @@ for (const name of CHOSEN.filter((each) => each === "claude")) {
       mcp("work_checkpoint", { summary: "Line 2 is done", next: "Go on to line 9" }),
       edit(file, "line 5", "fifth"),
       shell("echo notes > notes.txt"),
-      () => void first.child.kill("SIGKILL"),
+      // The whole group, since Codex runs under a launcher.
+      () => void process.kill(-first.child.pid, "SIGKILL"),
     ]);
     const { args, env } = launch(model.url, "Rename the lines", repo);
-    const first = startClient(name, repo, args, { env });
+    const first = startClient(name, repo, args, { env, detached: true });
     assert.is((await first.done.finally(model.stop)).signal, "SIGKILL");
     assert.is(model.heard.length, 7);
 
@@ -34,7 +35,10 @@ for (const name of CHOSEN.filter((each) => each === "claude")) {
     const moved = there.path("a.txt");
     const heard = await runSession(name, there, "Carry on", [
       shell("true"),
-      shell("skein work takeover w1"),
+      // Codex's shell cannot write the store.
+      ...(name === "codex"
+        ? [mcp("work_takeover", { work: "w1" }), (heard) => shell(/skein work apply \w+/.exec(heard)[0])]
+        : [shell("skein work takeover w1")]),
       read(moved),
       edit(moved, "line 9", "ninth"),
       mcp("work_checkpoint", { summary: "All done", kind: "finish" }),
@@ -43,7 +47,7 @@ for (const name of CHOSEN.filter((each) => each === "claude")) {
       heard[0],
       /Left: w1 .*Rename the lines.*paused.*Line 2 is done.*Go on to line 9.*work takeover w1/,
     );
-    assert.match(heard[1], /Brought 2 files \(2 edited after the last checkpoint\)/);
+    assert.match(heard[1], /Brought 2 files \(2 edited after the last checkpoint\)|later\W+2,/);
     assert.is(there.read("a.txt"), numberedLines(10, { 2: "second", 5: "fifth", 9: "ninth" }));
     assert.is(there.read("notes.txt"), "notes\n");
     const { events } = repo.json("work", "show", "w1");
