@@ -1,6 +1,7 @@
 // A notice that must arrive has a durable copy, from which a session that lost it, or had not begun, takes it.
 import { SkeinError } from "../base/errors.ts";
 import { type ActorId, actorLabel } from "../operation/actor.ts";
+import { allInForce } from "../store/lease.ts";
 import type { Transaction } from "../store/state/transaction.ts";
 import { keepLasting, MOST_WAITING, retract, revise } from "./notices.ts";
 import { lastingNotices, type Notice, type Presence } from "./sessions.ts";
@@ -10,9 +11,11 @@ export async function notifyLastingly(
   tx: Transaction,
   actor: ActorId,
   text: string,
-  options: Pick<Notice, "topic" | "words"> = {},
+  options: Pick<Notice, "topic" | "words" | "during"> = {},
 ): Promise<void> {
-  const kept = ((await lastingNotices.get(tx, [actor])) ?? []).filter((notice) => notice.text !== text);
+  const kept: Notice[] = [];
+  for (const notice of (await lastingNotices.get(tx, [actor])) ?? [])
+    if (notice.text !== text && (await allInForce(tx, notice.during ?? []))) kept.push(notice);
   if (options.words && kept.length >= MOST_WAITING / 2)
     throw new SkeinError("limit", `${kept.length} messages wait for ${actorLabel(actor)} already`);
   keepLasting(tx, actor, [...kept, { ...options, text, lasting: tx.now }]);

@@ -40,7 +40,8 @@ export async function thinWork(sweep: Sweep, keepMs: number): Promise<number> {
   await thinUsage(sweep, keepMs);
   // A message that still waits is kept, however old.
   await sweep(lastingNotices, async (tx, { parts, value }) => {
-    if (value.every(({ words, lasting }) => !words && isOld(tx, lasting!))) lastingNotices.delete(tx, parts);
+    if (value.every(({ words, during, lasting }) => (!words || during) && isOld(tx, lasting!)))
+      lastingNotices.delete(tx, parts);
     return false;
   });
   const delivered = await sweep(messages, async (tx, { parts, value: { from, to, words, time } }) => {

@@ -48,6 +48,27 @@ test("overlapping work raises one request, which cannot be resolved until the ov
   assert.equal(repo.json("work", "show", "w1").work.helpers, [{ actor: bob.id, role: "helper" }]);
 });
 
+test("a request about work, and its answer, outlast live/ and their readers' absence, and end with the overlap", (sandbox) => {
+  const repo = sandbox.repository({});
+  const [ann, bob] = [new Agent(repo, "ann"), new Agent(repo, "bob")];
+  const loseLive = () => rmSync(`${repo.store}/live`, { recursive: true });
+  repo.ok("work", "start", "--session", ann.id, "Parser", "src");
+  inbox(repo, bob, "ask", "w1", "-m", "Zebra\nneeds it");
+  loseLive();
+  const { id, note } = requestOf(repo, ann);
+  assert.is(note, "Zebra needs it");
+  assert.match(ping(ann), /asks you to hand over w1.*Its note: "Zebra needs it"$/);
+  inbox(repo, ann, "answer", id, "decline", "-m", "Zebra is mine");
+  assert.match(ping(bob), /declined to hand over w1. Its note: "Zebra is mine"$/);
+  loseLive();
+  assert.equal([ping(ann), ping(bob)], [undefined, undefined]);
+  assert.is(repo.run("grep", ["-ri", "zebra", `${repo.store}/journal`]).status, 1);
+
+  repo.ok("work", "start", "--session", "cy", "Lexer", "src/lex.c");
+  repo.ok("work", "finish", "--session", "cy");
+  assert.is(ping(ann), undefined);
+});
+
 test("work and held files are asked for, declined and handed over in one way", (sandbox) => {
   const repo = sandbox.repository({ "a.txt": "a\n" });
   const [ann, bob, cy] = ["ann", "bob", "cy"].map((name) => new Agent(repo, name));

@@ -4,18 +4,19 @@ import { displayPath, listSome, quoted } from "../../base/text.ts";
 import { type ActorId, actorLabel, answersTo } from "../../operation/actor.ts";
 import { allInForce } from "../../store/lease.ts";
 import type { StateReader, Transaction } from "../../store/state/transaction.ts";
-import { notify, retract } from "../notices.ts";
 import { sessions } from "../sessions.ts";
 import {
   type Askable,
   closeRequest,
   currentRequests,
   emitRequest,
-  partsOf,
+  isLasting,
+  type Remark,
   type Request,
   requestId,
-  requests,
-  topicOf,
+  saveRequest,
+  tell,
+  untell,
 } from "./requests.ts";
 
 export interface Answer {
@@ -24,7 +25,7 @@ export interface Answer {
   /** As typed. By default, whoever asked first, or in declining, all who asked. */
   to: string | undefined;
   decline: boolean;
-  note: string | undefined;
+  note: Remark | undefined;
 }
 
 /** Hands a thing over, asked for or not, or declines to. Returns whom that answered. */
@@ -45,13 +46,13 @@ export async function answerRequests(tx: Transaction, askable: Askable, answer: 
     });
   }
 
-  const said = note ? ` Its note: ${quoted(note)}.` : "";
+  const lasts = askable.lastsMs !== undefined;
   if (decline) {
     for (const request of waiting.filter(({ state }) => state === "pending")) {
       await closeRequest(tx, request, "request-declined");
-      requests.put(tx, partsOf(request), { ...request, state: "declined" });
+      saveRequest(tx, { ...request, state: "declined" });
       const what = request.overlap ? "to give up any of" : "to hand over";
-      await notify(tx, request.asker, `${actorLabel(holder)} declined ${what} ${thing}.${said}`);
+      await tell(tx, lasts, request.asker, `${actorLabel(holder)} declined ${what} ${thing}.`, note);
     }
     return waiting.map(({ asker }) => asker);
   }
@@ -62,13 +63,15 @@ export async function answerRequests(tx: Transaction, askable: Askable, answer: 
     await closeRequest(tx, request);
     if (request.asker === recipient || request.state === "declined") continue;
     const text = `${actorLabel(holder)} handed ${thing} to ${actorLabel(recipient)}; ask again if you still need it.`;
-    await notify(tx, request.asker, text);
+    await tell(tx, lasts, request.asker, text);
   }
   emitRequest(tx, "request-granted", { kind: askable.kind, name, holder, asker: recipient });
-  await notify(
+  await tell(
     tx,
+    lasts,
     recipient,
-    `${actorLabel(holder)} handed ${thing} over to you. ${askable.onceGranted}${said}`,
+    `${actorLabel(holder)} handed ${thing} over to you. ${askable.onceGranted}`,
+    note,
   );
   return [recipient];
 }
@@ -98,18 +101,19 @@ export async function replyToRequest(
     throw new SkeinError("conflict", `request ${requestId(request)} has been declined`);
   // Acknowledging says only that it arrived, and takes back no proposal.
   if (reply.kind === "ack" && request.reply) return;
-  requests.put(tx, partsOf(request), { ...request, reply });
+  saveRequest(tx, { ...request, reply });
   emitRequest(tx, "request-replied", request);
-  await retract(tx, holder, topicOf(request));
+  await untell(tx, request, holder);
   const deed = {
     ack: "has seen your request about",
     split: "proposes to split",
     join: "has made you a helper in",
   }[reply.kind];
-  const said = reply.note ? ` Its note: ${quoted(reply.note)}.` : "";
-  await notify(
+  await tell(
     tx,
+    isLasting(request),
     asker,
-    `${actorLabel(holder)} ${deed} ${displayPath(name)} (${requestId(request)}).${said}`,
+    `${actorLabel(holder)} ${deed} ${displayPath(name)} (${requestId(request)}).`,
+    reply.note,
   );
 }

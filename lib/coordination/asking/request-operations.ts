@@ -22,13 +22,22 @@ export const ANSWER_FIELDS = {
   note: { type: "string", short: "m", help: "one line for the asker" },
 } as const;
 
-export interface RequestView extends Pick<Request, "kind" | "name" | "asker" | "holder" | "note"> {
+export interface RequestView extends Pick<Request, "kind" | "name" | "asker" | "holder"> {
+  note?: string | undefined;
   state: Request["state"] | "withdrawn";
   lapses: string;
 }
 
 export function viewRequest({ kind, name, asker, holder, note, state, until }: Request): RequestView {
-  return { kind, name, asker, holder, note, state, lapses: new Date(until).toISOString() };
+  return {
+    kind,
+    name,
+    asker,
+    holder,
+    note: typeof note === "string" ? note : undefined,
+    state,
+    lapses: new Date(until).toISOString(),
+  };
 }
 
 export async function askFor(

@@ -1,4 +1,5 @@
 // How an actor gets a lease from its holder: it asks, and the holder answers or the request lapses.
+import type { Link } from "../../../objects-format/cbor.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { sha256 } from "../../base/hash.ts";
 import { displayPath, listSome, quoted } from "../../base/text.ts";
@@ -7,14 +8,18 @@ import { type ActorId, actorLabel } from "../../operation/actor.ts";
 import { allInForce, type LeaseTerm } from "../../store/lease.ts";
 import { KeySpace } from "../../store/state/key-space.ts";
 import type { StateReader, Transaction } from "../../store/state/transaction.ts";
+import { notifyLastingly, retractLasting } from "../lasting-notices.ts";
 import { notify, retract } from "../notices.ts";
-import { sessions } from "../sessions.ts";
+import { type Notice, sessions } from "../sessions.ts";
 
 /** Shorter than a session may idle, so that an asker who only waits still hears of the lapse. */
 export const REQUEST_MS = 15 * MINUTE;
 const MOST_BY_AN_ASKER = 8;
 const MOST_FOR_A_THING = 4;
 const MOST_IN_ALL = 1000;
+
+/** Someone's words. Those about a lasting request are stored apart, since durable State holds no text. */
+export type Remark = string | Link;
 
 /** Who has a thing, for as long as all of these terms last. */
 export interface Tenure {
@@ -29,7 +34,7 @@ export interface Askable {
   answeredBy: { command: string; tool: string };
   /** What the recipient may do now, as a sentence. */
   onceGranted: string;
-  /** If set, a request lasts this long, whatever becomes of the asker's session. */
+  /** If set, a request is durable and lasts this long, whatever becomes of either side's session. */
   lastsMs?: number;
   tenuresOf(state: StateReader, name: string): Promise<Tenure[]>;
   transfer(tx: Transaction, name: string, from: ActorId, to: ActorId): Promise<void>;
@@ -39,13 +44,13 @@ export interface Request extends Tenure {
   kind: string;
   name: string;
   asker: ActorId;
-  /** The asker's session. */
+  /** The asker's session; a lasting request has none. */
   askerTerm: LeaseTerm | undefined;
-  note?: string | undefined;
+  note?: Remark | undefined;
   /** Set if it is about paths that the asker's own work names too. */
   overlap?: { work: string; paths: string[] } | undefined;
   /** The holder's latest word, short of granting or declining. */
-  reply?: { kind: "ack" | "split" | "join"; note?: string | undefined } | undefined;
+  reply?: { kind: "ack" | "split" | "join"; note?: Remark | undefined } | undefined;
   until: number;
   /** A declined request stays until it would have lapsed, so that the holder is not asked again. */
   state: "pending" | "declined";
@@ -56,9 +61,46 @@ export interface RequestEvent extends Pick<Request, "kind" | "name" | "asker" | 
 }
 
 /** By kind, name, holder and asker. */
-export const requests = new KeySpace<Request>("live/request");
+const requests = new KeySpace<Request>("live/request");
+const lastingRequests = new KeySpace<Request>("request");
 
-export function partsOf({ kind, name, holder, asker }: Omit<RequestEvent, "type">): string[] {
+export function isLasting({ askerTerm }: Request): boolean {
+  return askerTerm === undefined;
+}
+
+function spaceOf(request: Request): KeySpace<Request> {
+  return isLasting(request) ? lastingRequests : requests;
+}
+
+export function saveRequest(tx: Transaction, request: Request): void {
+  spaceOf(request).put(tx, partsOf(request), request);
+}
+
+async function storedRequests(state: StateReader, under: string[] = []): Promise<Request[]> {
+  const rows = [...(await requests.list(state, under)), ...(await lastingRequests.list(state, under))];
+  return rows.map(({ value }) => value);
+}
+
+/** What is said of a lasting request waits for its reader, however long that is away. */
+export function tell(
+  tx: Transaction,
+  lasts: boolean,
+  actor: ActorId,
+  text: string,
+  note?: Remark,
+  options: Pick<Notice, "topic" | "during"> = {},
+): Promise<void> {
+  if (typeof note === "string")
+    return notify(tx, actor, note ? `${text} Its note: ${quoted(note)}.` : text, options);
+  if (!lasts) return notify(tx, actor, text, options);
+  return notifyLastingly(tx, actor, note ? `${text} Its note:` : text, { ...options, words: note });
+}
+
+export function untell(tx: Transaction, request: Request, actor: ActorId): Promise<void> {
+  return (isLasting(request) ? retractLasting : retract)(tx, actor, topicOf(request));
+}
+
+function partsOf({ kind, name, holder, asker }: Omit<RequestEvent, "type">): string[] {
   return [kind, name, holder, asker];
 }
 
@@ -77,8 +119,8 @@ function lifeOf({ terms, askerTerm, until }: Request): LeaseTerm[] {
 /** Those that have not lapsed: all of them, or those for one kind or thing. */
 export async function currentRequests(state: StateReader, under: string[] = []): Promise<Request[]> {
   const current: Request[] = [];
-  for (const { value } of await requests.list(state, under))
-    if (await allInForce(state, lifeOf(value))) current.push(value);
+  for (const request of await storedRequests(state, under))
+    if (await allInForce(state, lifeOf(request))) current.push(request);
   return current;
 }
 
@@ -92,7 +134,8 @@ export async function fileRequest(
   const current = await pruneRequests(tx);
   const topic = topicOf({ kind, ...wish });
   const earlier = current.find((each) => topicOf(each) === topic);
-  if (earlier && (earlier.state === "declined" || !note || earlier.note)) return earlier;
+  const saysMore = (note && !earlier?.note) || (earlier?.overlap && !overlap);
+  if (earlier && (earlier.state === "declined" || !saysMore)) return earlier;
   if (!earlier) checkCaps(current, kind, name, asker);
 
   const session = await sessions.get(tx, [asker]);
@@ -103,11 +146,11 @@ export async function fileRequest(
     until: earlier?.until ?? tx.now + (lastsMs ?? REQUEST_MS),
     state: "pending",
   };
-  requests.put(tx, partsOf(request), request);
+  saveRequest(tx, request);
   if (!earlier) emitRequest(tx, "request-filed", request);
 
   const [thing, from, by] = [displayPath(name), actorLabel(holder), actorLabel(asker)];
-  const task = session?.data.task ? ` (its task: ${quoted(session.data.task, 120)})` : "";
+  const task = session?.data.task && !lastsMs ? ` (its task: ${quoted(session.data.task, 120)})` : "";
   const how = `with the MCP tool ${answeredBy.tool} or \`skein ${answeredBy.command.replace(/\bID\b/, requestId(request))}\``;
   const wants = overlap
     ? `has claimed ${overlap.work}, which overlaps your ${thing} in ${listSome(
@@ -116,12 +159,9 @@ export async function fileRequest(
       )}`
     : `asks you to hand over ${thing}`;
   await retractAll(tx, request);
-  await notify(
-    tx,
-    holder,
-    `${by}${task} ${wants}.${note ? ` Its note: ${quoted(note)}.` : ""} ${overlap ? "Answer" : "Grant or decline"} ${how}.`,
-    { topic, during: lifeOf(request) },
-  );
+  const lasts = isLasting(request);
+  const text = `${by}${task} ${wants}. ${overlap ? "Answer" : "Grant or decline"} ${how}.`;
+  await tell(tx, lasts, holder, text, note, { topic, during: lifeOf(request) });
   if (overlap) return request;
   // Nothing runs at the moment when a lease or a request lapses, so both outcomes are written now.
   await notify(tx, asker, `${from} no longer holds ${thing}, which you asked for.`, { topic, after: terms });
@@ -136,8 +176,8 @@ export async function fileRequest(
 async function pruneRequests(tx: Transaction): Promise<Request[]> {
   const current = await currentRequests(tx);
   const kept = new Set(current.map(topicOf));
-  for (const { parts, value } of await requests.list(tx))
-    if (!kept.has(topicOf(value))) requests.delete(tx, parts);
+  for (const request of await storedRequests(tx))
+    if (!kept.has(topicOf(request))) spaceOf(request).delete(tx, partsOf(request));
   return current;
 }
 
@@ -171,13 +211,13 @@ export async function closeRequest(
   request: Request,
   type?: RequestEvent["type"],
 ): Promise<void> {
-  requests.delete(tx, partsOf(request));
+  spaceOf(request).delete(tx, partsOf(request));
   await retractAll(tx, request);
   if (type) emitRequest(tx, type, request);
 }
 
 async function retractAll(tx: Transaction, request: Request): Promise<void> {
-  for (const actor of [request.holder, request.asker]) await retract(tx, actor, topicOf(request));
+  for (const actor of [request.holder, request.asker]) await untell(tx, request, actor);
 }
 
 export function emitRequest(

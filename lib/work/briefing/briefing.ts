@@ -76,7 +76,7 @@ export const briefWork = sharedOperation({
     });
     const viewer = new Viewer(store.objects);
     return {
-      yours: read.own && (await viewOwn(viewer, read.own)),
+      yours: read.own && (await viewOwn({ store, actor }, viewer, read.own)),
       narrative: await viewNarrative(viewer, read.narrative),
       work: await viewer.all(read.seen),
       events: await viewer.events(read.rows),

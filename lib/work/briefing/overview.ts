@@ -88,7 +88,7 @@ export const overviewOfWork = sharedOperation({
     const viewer = new Viewer(store.objects);
     return {
       counts: read.counts,
-      yours: await viewOwn(viewer, read.own),
+      yours: await viewOwn({ store, actor }, viewer, read.own),
       narrative: await viewNarrative(viewer, read.narrative),
       current: await viewer.all(read.current),
       ready: await viewer.all(read.open),

@@ -2,6 +2,7 @@ import { holdsOf } from "../../coordination/holds.ts";
 import { leasesInForce } from "../../coordination/leases/resources.ts";
 import { sessions } from "../../coordination/sessions.ts";
 import type { ActorId } from "../../operation/actor.ts";
+import type { SharedContext } from "../../operation/shared.ts";
 import type { Settings } from "../../store/settings.ts";
 import type { StateReader } from "../../store/state/transaction.ts";
 import { type Seen, workOf } from "../claims.ts";
@@ -11,14 +12,16 @@ import { seeAll, type Viewer, type WorkView } from "../views.ts";
 const MOST_WORK = 20;
 
 /** What an actor that has lost its memory needs to be told about itself. */
-export interface Own<Item = WorkView> {
-  work: Item[];
+export interface Own {
+  work: WorkView[];
   holds: string[];
   leases: string[];
   requests: InboxRequest[];
 }
 
-export async function ownOf(state: StateReader, settings: Settings, actor: ActorId): Promise<Own<Seen>> {
+type Found = Pick<Own, "holds" | "leases"> & { work: Seen[] };
+
+export async function ownOf(state: StateReader, settings: Settings, actor: ActorId): Promise<Found> {
   const parts = (await workOf(state, actor)).filter(({ member }) => member.role !== "fenced");
   const work = [...new Set(parts.map(({ work }) => work))].sort(
     (left, right) => right.lastEvent - left.lastEvent,
@@ -28,10 +31,10 @@ export async function ownOf(state: StateReader, settings: Settings, actor: Actor
     work: await seeAll(state, settings, work.slice(0, MOST_WORK)),
     holds: [...new Set(held.map(({ data }) => data.path))],
     leases: (await leasesInForce(state)).flatMap(({ holder, name }) => (holder === actor ? name : [])),
-    requests: (await requestsOf(state, actor)).filter((request) => request.state !== "declined"),
   };
 }
 
-export async function viewOwn(viewer: Viewer, own: Own<Seen>): Promise<Own> {
-  return { ...own, work: await viewer.all(own.work) };
+export async function viewOwn({ store, actor }: SharedContext, viewer: Viewer, own: Found): Promise<Own> {
+  const requests = (await requestsOf(store, actor)).filter(({ state }) => state !== "declined");
+  return { ...own, work: await viewer.all(own.work), requests };
 }

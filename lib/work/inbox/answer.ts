@@ -1,3 +1,4 @@
+import type { Link } from "../../../objects-format/cbor.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { displayPath, quoted } from "../../base/text.ts";
 import { answerRequests, replyToRequest } from "../../coordination/asking/answers.ts";
@@ -6,20 +7,24 @@ import {
   closeRequest,
   currentRequests,
   fileRequest,
+  isLasting,
+  type Remark,
   type Request,
   requestId,
+  tell,
 } from "../../coordination/asking/requests.ts";
 import { namedResources } from "../../coordination/leases/resources.ts";
-import { notify } from "../../coordination/notices.ts";
 import { type ActorId, actorLabel } from "../../operation/actor.ts";
 import { sharedOperation } from "../../operation/shared.ts";
 import type { Transaction } from "../../store/state/transaction.ts";
-import { headlineOf } from "../../timeline/words.ts";
+import type { Store } from "../../store/store.ts";
+import { writeWords } from "../../timeline/words.ts";
 import { speaksFor } from "../claims.ts";
 import { describePaths } from "../describe.ts";
 import { prepareName, WORK } from "../fields.ts";
 import { findWork, nameOfWork } from "../items.ts";
 import { addMember } from "../membership.ts";
+import { cleanText } from "../notes.ts";
 import { overlapsOf } from "../overlaps.ts";
 import { claimedWork } from "./claimed-work.ts";
 import { acknowledgeMessage, isMessageId } from "./messages.ts";
@@ -38,18 +43,25 @@ export const askForWork = sharedOperation({
   input: { work: { ...WORK, required: true }, note: NOTE },
   prepare: prepareName,
   async decide({ store, actor: asker }, input): Promise<{ request: InboxRequest }> {
-    const note = input.note && (await headlineOf(input.note));
-    return store.state.transact(async (tx) => {
+    const note = await storeNote(store, input.note);
+    const request = await store.state.transact(async (tx) => {
       const name = nameOfWork((await findWork(tx, input.work)).id);
       const [tenure] = await claimedWork.tenuresOf(tx, name);
       if (!tenure || speaksFor(asker, tenure.holder))
         throw new SkeinError("not_found", `nobody else leads ${name}, so there is no need to ask`);
-      return {
-        request: viewInboxRequest(await fileRequest(tx, claimedWork, { ...tenure, name, asker, note })),
-      };
+      return fileRequest(tx, claimedWork, { ...tenure, name, asker, note: note?.words });
     });
+    return { request: await viewInboxRequest(store.objects, request) };
   },
 });
+
+async function storeNote(
+  { objects }: Store,
+  typed: string | undefined,
+): Promise<{ text: string; words: Link } | undefined> {
+  const text = typed && (await cleanText("message", typed));
+  return text ? { text, words: (await objects.write((writer) => writeWords(writer, text)))! } : undefined;
+}
 
 export const answerInbox = sharedOperation({
   name: "inbox answer",
@@ -67,7 +79,7 @@ export const answerInbox = sharedOperation({
     note: NOTE,
   },
   async decide({ store, actor }, { id, answer, ...input }): Promise<{ id: string; answer: InboxAnswer }> {
-    const note = input.note && (await headlineOf(input.note));
+    const note = await storeNote(store, input.note);
     if (answer === "split" && !note)
       throw new SkeinError("usage", "say in a note who should take which paths");
     if (isMessageId(id) && answer !== "ack")
@@ -80,7 +92,7 @@ export const answerInbox = sharedOperation({
           hint: "`skein inbox` lists them",
         });
       checkParty(request, actor, answer);
-      await act(tx, request, actor, answer, note);
+      await act(tx, request, actor, answer, isLasting(request) ? note?.words : note?.text);
     });
     return { id, answer };
   },
@@ -100,7 +112,7 @@ async function act(
   request: Request,
   actor: ActorId,
   answer: InboxAnswer,
-  note: string | undefined,
+  note: Remark | undefined,
 ): Promise<void> {
   const { kind, name, asker, holder } = request;
   if (answer === "withdraw") return closeRequest(tx, request, "request-withdrawn");
@@ -127,15 +139,16 @@ async function resolve(tx: Transaction, request: Request, actor: ActorId): Promi
       "conflict",
       `${overlap.work} and ${name} still overlap in ${describePaths(remaining.paths)}`,
       {
-        hint: "one of you narrows its paths with `skein work checkpoint --path` or `work start`, or joins the other",
+        hint: "one of you narrows its paths with `skein work start ID PATH...`, or joins the other",
       },
     );
   }
   if (!overlap && state === "pending" && (reply?.kind ?? "ack") === "ack")
     throw new SkeinError("conflict", `${actorLabel(holder)} has not answered that request yet`);
   await closeRequest(tx, request, "request-resolved");
-  await notify(
+  await tell(
     tx,
+    isLasting(request),
     speaksFor(actor, asker) ? holder : asker,
     `${actorLabel(actor)} has resolved the request about ${displayPath(name)}.`,
   );

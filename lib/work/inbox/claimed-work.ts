@@ -54,8 +54,10 @@ export async function raiseOverlaps(
 ): Promise<void> {
   for (const { work: name, paths } of overlaps.slice(0, MOST_ASKED_AT_ONCE)) {
     const overlap = { work: nameOfWork(work.id), paths: paths.slice(0, MOST_PATHS_NAMED) };
-    for (const tenure of await claimedWork.tenuresOf(tx, name)) {
-      await fileRequest(tx, claimedWork, { ...tenure, name, asker: leadOf(work)!, overlap }).catch(
+    for (const { holder, terms: theirs } of await claimedWork.tenuresOf(tx, name)) {
+      // It ends with either claim.
+      const terms = [...theirs, claims.termUnder([work.id], (await claims.get(tx, [work.id]))!)];
+      await fileRequest(tx, claimedWork, { holder, terms, name, asker: leadOf(work)!, overlap }).catch(
         (error) => {
           if (!isKind(error, "limit")) throw error;
         },

@@ -104,7 +104,7 @@ export const listInbox = sharedOperation({
     { store, actor },
     { all, limit },
   ): Promise<{ requests: InboxRequest[]; messages: MessageView[] }> {
-    const { requests, found } = await store.state.read(async (state) => {
+    const found = await store.state.read(async (state) => {
       const found = [];
       for (const { parts } of await messagesByParty.list(state, [actor], {
         reverse: true,
@@ -114,13 +114,13 @@ export const listInbox = sharedOperation({
         const isWaiting = (await lastingNotices.get(state, [message.to]))?.some(({ topic }) => topic === id);
         found.unshift({ id, ...message, state: isWaiting ? ("waiting" as const) : ("delivered" as const) });
       }
-      return { requests: await requestsOf(state, all ? undefined : actor), found };
+      return found;
     });
     const views = found.map(async ({ words, time, ...facts }) => ({
       ...facts,
       text: await readWords(store.objects, words),
       time: isoTime(time),
     }));
-    return { requests, messages: await Promise.all(views) };
+    return { requests: await requestsOf(store, all ? undefined : actor), messages: await Promise.all(views) };
   },
 });

@@ -1,24 +1,40 @@
 import { displayPath, quoted } from "../../base/text.ts";
 import { type RequestView, viewRequest } from "../../coordination/asking/request-operations.ts";
-import { currentRequests, type Request, requestId } from "../../coordination/asking/requests.ts";
+import { currentRequests, type Remark, type Request, requestId } from "../../coordination/asking/requests.ts";
 import { type ActorId, actorLabel } from "../../operation/actor.ts";
-import type { StateReader } from "../../store/state/transaction.ts";
+import type { ObjectReader } from "../../store/objects/object-store.ts";
+import type { Store } from "../../store/store.ts";
+import { readWords } from "../../timeline/words.ts";
 import { speaksFor } from "../claims.ts";
 import { describePaths } from "../describe.ts";
 
-export interface InboxRequest extends RequestView, Pick<Request, "overlap" | "reply"> {
+export interface InboxRequest extends RequestView, Pick<Request, "overlap"> {
   id: string;
+  reply?: { kind: keyof typeof REPLIES; note?: string | undefined } | undefined;
 }
 
-export function viewInboxRequest(request: Request): InboxRequest {
-  return { id: requestId(request), ...viewRequest(request), overlap: request.overlap, reply: request.reply };
+export async function viewInboxRequest(objects: ObjectReader, request: Request): Promise<InboxRequest> {
+  const { overlap, reply } = request;
+  const read = async (note: Remark | undefined): Promise<string | undefined> =>
+    typeof note === "string" ? note : readWords(objects, note);
+  return {
+    id: requestId(request),
+    ...viewRequest(request),
+    note: await read(request.note),
+    overlap,
+    reply: reply && { kind: reply.kind, note: await read(reply.note) },
+  };
 }
 
 /** Those from or to the actor; without one, everyone's. */
-export async function requestsOf(state: StateReader, actor: ActorId | undefined): Promise<InboxRequest[]> {
-  return (await currentRequests(state))
-    .filter(({ asker, holder }) => !actor || speaksFor(actor, asker) || speaksFor(actor, holder))
-    .map(viewInboxRequest);
+export async function requestsOf(
+  { state, objects }: Store,
+  actor: ActorId | undefined,
+): Promise<InboxRequest[]> {
+  const own = (await state.read((reader) => currentRequests(reader))).filter(
+    ({ asker, holder }) => !actor || speaksFor(actor, asker) || speaksFor(actor, holder),
+  );
+  return Promise.all(own.map((request) => viewInboxRequest(objects, request)));
 }
 
 const REPLIES = { ack: "acknowledged", split: "a split is proposed", join: "joined" } as const;
