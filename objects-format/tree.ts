@@ -87,6 +87,47 @@ export function decodeTree(body: Uint8Array): TreeEntry[] {
   return modes.map((mode, row) => ({ name: fields[2 * row]!, mode, id: fields[2 * row + 1]! }));
 }
 
+/** The entries of a tree that an earlier, well-formed one lacks, as a tree. From a malformed entry on, all stay. */
+export function entriesNotIn(earlier: Uint8Array, body: Uint8Array): Uint8Array {
+  const [words, oldWords] = [body, earlier].map((bytes) => new DataView(bytes.buffer, bytes.byteOffset));
+  const left: number[] = [];
+  let at = 0;
+  for (let old = 0; at < body.length && old < earlier.length; ) {
+    const size = entryEnd(body, at) - at;
+    if (at + size > body.length) break;
+    if (old + size <= earlier.length && areSame(words!, at, oldWords!, old, size)) {
+      at += size;
+      old += size;
+      continue;
+    }
+    const order = compareEntryNames(body, at, earlier, old);
+    if (order >= 0) old = entryEnd(earlier, old);
+    if (order <= 0) for (const end = at + size; at < end; at++) left.push(body[at]!);
+  }
+  for (; at < body.length; at++) left.push(body[at]!);
+  return new Uint8Array(left);
+}
+
+/** Four bytes at a time, from the end, where an entry's id is. */
+function areSame(left: DataView, leftAt: number, right: DataView, rightAt: number, size: number): boolean {
+  for (let at = size - 4; at > 0; at -= 4)
+    if (left.getInt32(leftAt + at, true) !== right.getInt32(rightAt + at, true)) return false;
+  return left.getInt32(leftAt, true) === right.getInt32(rightAt, true);
+}
+
+function entryEnd(body: Uint8Array, start: number): number {
+  let at = start;
+  while (body[at]) at++;
+  return at + 1 + ID_BYTES;
+}
+
+/** Near enough to Git's order: a wrong answer only leaves a shared entry in. */
+function compareEntryNames(left: Uint8Array, leftAt: number, right: Uint8Array, rightAt: number): number {
+  let [one, other] = [left.indexOf(SPACE, leftAt), right.indexOf(SPACE, rightAt)];
+  for (; left[one] && left[one] === right[other]; one++) other++;
+  return (left[one] ?? 0) - (right[other] ?? 0);
+}
+
 export function decodeMode(body: Uint8Array, start: number, end: number): Mode {
   let bits = end - start > 7 ? Number.NaN : 0;
   for (let at = start; at < end; at++) {

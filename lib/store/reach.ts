@@ -9,7 +9,7 @@ import {
 } from "../../objects-format/object.ts";
 import { MAX_RECORD_BYTES } from "../../objects-format/record.ts";
 import { decodeTag } from "../../objects-format/tag.ts";
-import { decodeTree, Mode, typeOfMode } from "../../objects-format/tree.ts";
+import { decodeTree, entriesNotIn, Mode, typeOfMode } from "../../objects-format/tree.ts";
 import { damaged, isKind, type SkeinError } from "../base/errors.ts";
 import { joinPath } from "../base/paths.ts";
 import { missingObject, type ObjectReader } from "./objects/object-store.ts";
@@ -86,6 +86,8 @@ export class Reach {
   /** Found as a file, and so not opened. A link to one may yet show it to be a record. */
   readonly #unopened = new Set<ObjectId>();
   readonly #troubled = new Set<ObjectId>();
+  /** The last tree opened at each path. The next shares most entries with it, and those have been followed. */
+  readonly #lastTrees = new Map<string, Uint8Array>();
 
   constructor(objects: ObjectReader, options: ReachOptions = {}) {
     this.#objects = objects;
@@ -128,8 +130,16 @@ export class Reach {
     const isLeaf = type === "blob" && size > MAX_RECORD_BYTES;
     const { edges, kind } = isLeaf
       ? { edges: [], kind: undefined }
-      : edgesOf(await this.#objects.read(id), edge);
+      : this.#newEdgesOf(await this.#objects.read(id), edge);
     if (!this.found.has(id)) this.found.set(id, { ...edge, type, path: kind ?? edge.path });
     return this.#options.narrow?.(id, edges) ?? edges;
+  }
+
+  #newEdgesOf(object: GitObject, edge: Edge): ReturnType<typeof edgesOf> {
+    if (object.type !== "tree" || this.#options.narrow) return edgesOf(object, edge);
+    const last = this.#lastTrees.get(edge.path);
+    const found = edgesOf(last ? { type: "tree", body: entriesNotIn(last, object.body) } : object, edge);
+    this.#lastTrees.set(edge.path, object.body);
+    return found;
   }
 }

@@ -1,5 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { appendFileSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import {
+  appendFileSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as assert from "uvu/assert";
 import { DAY, HOUR } from "../../lib/base/units.ts";
@@ -34,6 +42,51 @@ test("gc leaves one pack with every snapshot, and a second run changes nothing",
   assert.is(everyObject(repo), before);
   repo.ok("restore", ids[0]);
   assert.is(repo.read("a"), `${text}1`);
+});
+
+test("gc keeps the deltas of an imported history, whichever file their base is", (sandbox) => {
+  const texts = Array.from({ length: 24 }, () => randomBytes(2000).toString("hex"));
+  const named = (ending, more) =>
+    Object.fromEntries(texts.map((text, at) => [`${at}.${ending}`, text + more]));
+  // Each smaller file is a delta from one that gc's own order puts far behind it.
+  const repo = sandbox.repository({ ...named("a", ""), ...named("z", "more") });
+  repo.git("repack", "-adfq", "--window=50");
+  repo.ok("git", "import");
+  const size = () => statSync(`${repo.store}/objects/pack/${packsOf(repo)[0]}`).size;
+  const before = size();
+  repo.ok("gc");
+  assert.ok(before < 70_000 && size() < before + 100, `${before} became ${size()}`);
+});
+
+test("a large pack is left where it is, unless it is damaged and a good copy lies beside it", (sandbox) => {
+  const repo = sandbox.directory("work");
+  repo.ok("init");
+  const files = Array.from(
+    { length: 20_000 },
+    (_, at) => `M 100644 inline ${at % 99}/${at}\ndata <<E\nfile ${at}\nE\n`,
+  );
+  const input = `commit refs/scratch\ncommitter T <t@example.invalid> 0 +0000\ndata 0\n${files.join("")}`;
+  const source = sandbox.directory("source");
+  source.git("init", "-q", "--bare", "--object-format=sha256");
+  source.git("fast-import", "--quiet", { input });
+  repo.ok("git", "import", "--from=../source", "refs/scratch");
+  const [main] = packsOf(repo);
+  repo.write("new", "new").ok("snapshot");
+  repo.ok("gc");
+  assert.equal([packsOf(repo).length, packsOf(repo).includes(main)], [2, true]);
+
+  const path = `${repo.store}/objects/pack/${main}`;
+  const id = hashObject("blob", Buffer.from("file 7\n"));
+  const index = repo.sh(
+    `git show-index --object-format=sha256 < ${path.replace(/pack$/, "idx")} | grep ${id}`,
+  );
+  const bytes = readFileSync(path);
+  bytes[Number.parseInt(index, 10) + 5] ^= 1;
+  rmSync(path);
+  writeFileSync(path, bytes);
+  repo.write("again", "file 7\n").ok("hash-object", "-w", "again");
+  repo.ok("gc");
+  assert.is(repo.ok("cat-file", "blob", id), "file 7");
 });
 
 test("automatic entries thin to one a day and then go; manual ones and each checkout's newest stay", async (sandbox) => {

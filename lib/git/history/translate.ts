@@ -8,7 +8,7 @@ import { asBuffer } from "../../base/bytes.ts";
 import { SkeinError } from "../../base/errors.ts";
 import { readChunks } from "../../base/files.ts";
 import { STREAMING_BYTES } from "../../store/objects/object-store.ts";
-import { deflate, FAST_LEVEL, inflate, STORED_LEVEL, TIGHT_LEVEL } from "../../store/objects/zlib.ts";
+import { deflate, inflate, STORED_LEVEL, TIGHT_LEVEL } from "../../store/objects/zlib.ts";
 import { type GitHash, ID_DIGITS } from "../repository.ts";
 import { BufferPool, type SourcePack } from "./source-pack.ts";
 import type { TargetPack } from "./target-pack.ts";
@@ -138,7 +138,8 @@ class Translation {
       const header = base
         ? ({ type: "delta", size, base: base.offset } as const)
         : ({ type: "tree", size } as const);
-      const level = base && size < LEAST_COMPRESSED_DELTA ? STORED_LEVEL : FAST_LEVEL;
+      // The level tells gc that Git has searched for a delta already.
+      const level = base && size < LEAST_COMPRESSED_DELTA ? STORED_LEVEL : TIGHT_LEVEL;
       return { tree, offset: this.#options.target?.add(this.ids[row]!, header, [deflate(data, level)]) ?? 0 };
     };
     this.#started.add(root);

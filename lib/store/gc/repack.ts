@@ -19,6 +19,8 @@ import { adoptPacks, removeEmptyDirectories, removePacks } from "./pack-files.ts
 
 /** A pack of this size that holds nothing unused is not worth copying. */
 const SETTLED_PACK_BYTES = 256 * 1024 * 1024;
+/** Nor is a well-packed one of this many objects, until a tenth of those in use are outside it. */
+const SETTLED_PACK_OBJECTS = 20_000;
 
 export interface RepackOptions {
   /** Unused packs that were last read at or before this time are deleted. Without it, none is. */
@@ -39,7 +41,7 @@ export interface Repacked {
   missing: ObjectId[];
 }
 
-/** Leaves one pack of what State leads to. Call under the upkeep lock. */
+/** Packs what State leads to. Call under the upkeep lock. */
 export async function repack(store: LocalStore, options: RepackOptions): Promise<Repacked> {
   const directory = `${store.directory}/objects`;
   await adoptPacks(store);
@@ -53,10 +55,14 @@ export async function repack(store: LocalStore, options: RepackOptions): Promise
     const { used, missing } = await findUsed(store, isErased);
 
     const stems = [...packs.keys()];
+    const isMain = (stem: string): boolean =>
+      packs.get(stem)!.length >= Math.max(SETTLED_PACK_OBJECTS, 0.9 * used.size) && stored.isWellPacked(stem);
     const isSettled = (stem: string): boolean =>
       !options.aggressive &&
-      statSync(`${stem}.pack`).size >= SETTLED_PACK_BYTES &&
-      idsIn([stem]).every((id) => used.has(id));
+      (statSync(`${stem}.pack`).size >= SETTLED_PACK_BYTES || isMain(stem)) &&
+      packs.get(stem)!.every((id) => used.has(id)) &&
+      // A second copy, which is about to go, may be the only good one.
+      [...loose, ...idsIn(stems.filter((other) => other !== stem))].every((id) => stored.isSound(stem, id));
     const inUse = stems.filter((stem) => !isUnusedPack(stem));
     const replaced = inUse.filter((stem) => !isSettled(stem));
     const settled = new Set(idsIn(inUse.filter((stem) => !replaced.includes(stem))));

@@ -11,7 +11,7 @@ import { compressedBound, inflate } from "./zlib.ts";
 
 export type PackEntry = EntryHeader & { dataAt: number };
 
-const LEAST_READ_BYTES = 16 * 1024;
+const LEAST_READ_BYTES = 4 * 1024;
 const WINDOW_BYTES = 128 * 1024;
 const CACHE_BYTES = 32 * 1024 * 1024;
 const CACHE_ROW_BYTES = 256;

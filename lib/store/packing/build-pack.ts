@@ -5,11 +5,13 @@ import { type EntryHeader, encodeEntryHeader, encodePackHeader } from "../../../
 import type { PackIndexEntry } from "../../../objects-format/pack-index.ts";
 import { CHUNK_BYTES, removeIfPresent, writeAll } from "../../base/files.ts";
 import { nameOf } from "../../base/paths.ts";
+import { headerOf } from "../objects/object-source.ts";
 import { type ObjectReader, STREAMING_BYTES } from "../objects/object-store.ts";
 import type { FinishedPack } from "../objects/pack-writer.ts";
 import { through } from "../objects/streams.ts";
 import { deflate, FAST_LEVEL, TIGHT_LEVEL } from "../objects/zlib.ts";
 import { DeflateQueue } from "./deflate-queue.ts";
+import { DeltaChains } from "./delta-chains.ts";
 import { DeltaWindow, type Written } from "./delta-window.ts";
 import { PackOutput } from "./pack-output.ts";
 import type { StoredEntries, StoredEntry } from "./stored-entries.ts";
@@ -52,7 +54,10 @@ export async function buildPack(
 ): Promise<Omit<FinishedPack, "path">> {
   const builder = new PackBuilder(plan, write);
   const isCopied = ({ isAlone, base }: PackItem): boolean => Boolean(plan.stored && isAlone && !base);
-  for (const item of inPackOrder(plan.items.filter((item) => !isCopied(item)))) await builder.add(item);
+  const searched = plan.items.filter((item) => !isCopied(item));
+  const chains = new DeltaChains(searched, plan.stored);
+  for (const item of chains.basesFirst(inPackOrder(searched)))
+    await builder.add(item, chains.heightOf(item.id));
   if (plan.stored) await builder.addAlone(plan.stored.inStoredOrder(plan.items.filter(isCopied)));
   return builder.finish();
 }
@@ -109,7 +114,7 @@ class PackBuilder {
     this.#output.endEntry();
   }
 
-  async add({ id, path, base: outside }: PackItem): Promise<void> {
+  async add({ id, path, base: outside }: PackItem, height: number): Promise<void> {
     const { objects } = this.#plan;
     const stored = this.#plan.stored?.get(id);
     if (outside && !this.#outside.has(outside) && (await objects.header(outside)).size <= STREAMING_BYTES) {
@@ -122,7 +127,8 @@ class PackBuilder {
       const { header, pack } = stored;
       if (header.type !== "delta" && header.size > STREAMING_BYTES) return void this.#copy(id, stored);
       const isBest =
-        header.type === "delta" || (isTight && path !== this.#changedPath && this.#window.follows(pack));
+        header.type === "delta" ||
+        (isTight && this.#window.follows(pack, path === this.#changedPath ? undefined : 1));
       const copy = isBest && this.#copy(id, stored);
       if (copy) return this.#window.add(copy, pack);
     }
@@ -130,7 +136,11 @@ class PackBuilder {
     const header = await objects.header(id);
     if (header.size > STREAMING_BYTES) return this.#stream(id, header);
     const object = await objects.read(id);
-    this.#window.add(await this.#compute(id, object), isTight ? stored.pack : undefined, object);
+    this.#window.add(
+      await this.#compute(id, object, height, isTight),
+      isTight ? stored.pack : undefined,
+      object,
+    );
   }
 
   async addAlone(items: Iterable<[PackItem, StoredEntry | undefined]>): Promise<void> {
@@ -158,11 +168,12 @@ class PackBuilder {
     return base && base.depth < this.#maxDepth ? this.#delta(id, base, header.size, data()) : undefined;
   }
 
-  async #compute(id: ObjectId, object: GitObject): Promise<Written> {
-    const best = await this.#window.bestDelta(object);
-    return best
-      ? this.#delta(id, best.base, best.delta.length, [deflate(best.delta, TIGHT_LEVEL)])
-      : this.#entry(id, { type: object.type, size: object.body.length }, [deflate(object.body, TIGHT_LEVEL)]);
+  async #compute(id: ObjectId, object: GitObject, height: number, isTight: boolean): Promise<Written> {
+    const best = await this.#window.bestDelta(object, height);
+    if (best) return this.#delta(id, best.base, best.delta.length, [deflate(best.delta, TIGHT_LEVEL)]);
+    const stored = isTight ? this.#plan.stored?.get(id) : undefined;
+    const isWhole = stored && stored.header.type !== "delta";
+    return this.#entry(id, headerOf(object), isWhole ? stored.data() : [deflate(object.body, TIGHT_LEVEL)]);
   }
 
   #delta(id: ObjectId, base: Written, size: number, data: Iterable<Uint8Array>): Written {

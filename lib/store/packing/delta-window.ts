@@ -42,16 +42,21 @@ export class DeltaWindow {
     this.#candidates.splice(this.#size);
   }
 
-  /** True if the latest candidate was there to be chosen when that pack was made. */
-  follows(pack: string): boolean {
-    return (this.#candidates[0] ?? { origin: pack }).origin === pack;
+  /** True if the latest `count` candidates were there to be chosen when that pack was made. */
+  follows(pack: string, count = this.#size): boolean {
+    return this.#candidates.every(({ origin }, place) => place >= count || origin === pack);
   }
 
-  async bestDelta({ type, body }: GitObject): Promise<{ base: Written; delta: Uint8Array } | undefined> {
+  /** `height` is the longest chain of deltas that will rest on this object. */
+  async bestDelta(
+    { type, body }: GitObject,
+    height: number,
+  ): Promise<{ base: Written; delta: Uint8Array } | undefined> {
     if (body.length < SMALLEST_TARGET) return undefined;
     let best: { base: Written; delta: Uint8Array } | undefined;
     let held = 0;
     for (const [place, candidate] of this.#candidates.entries()) {
+      if (candidate.depth + height >= this.#maxDepth) continue;
       candidate.object ??= await this.#objects.read(candidate.id);
       const base = candidate.object.body;
       held += base.length;

@@ -1,4 +1,5 @@
 import { crc32 } from "node:zlib";
+import { MAX_DELTA_DEPTH } from "../../../objects-format/delta.ts";
 import { FormatError } from "../../../objects-format/format-error.ts";
 import { ID_BYTES, type ObjectId } from "../../../objects-format/object.ts";
 import { asBuffer } from "../../base/bytes.ts";
@@ -10,6 +11,7 @@ import { listPacks, PackReader } from "../objects/pack-reader.ts";
 
 /** What a zlib stream says of its level: 0 or 1, 2 to 5, or more. */
 const EFFORTS = ["least", "fair", "tight", "tight"] as const;
+const SAMPLED_ENTRIES = 100;
 
 /** An entry of an existing pack that has passed its checksum, and so can be copied without being inflated. */
 export interface StoredEntry {
@@ -45,6 +47,12 @@ class Layout {
 
   ids(): ObjectId[] {
     return Array.from(this.#rows, (_, place) => this.#idAt(place));
+  }
+
+  sample(count: number): (StoredEntry | undefined)[] {
+    return Array.from({ length: count }, (_, at) =>
+      this.entryAt(Math.floor((at * this.#rows.length) / count)),
+    );
   }
 
   placeOf(id: ObjectId): number | undefined {
@@ -116,6 +124,25 @@ export class StoredEntries {
   /** The ids in each pack, by its path without an ending. */
   idsByPack(): Map<string, ObjectId[]> {
     return new Map(Array.from(this.#layouts, ([stem, layout]) => [stem, layout.ids()]));
+  }
+
+  /** True if, going by a sample, a search for deltas has been made in it. */
+  isWellPacked(stem: string): boolean {
+    const sample = this.#layouts.get(stem)!.sample(SAMPLED_ENTRIES);
+    const searched = sample.filter((entry) => entry?.header.type === "delta" || entry?.effort === "tight");
+    return searched.length >= 0.8 * sample.length;
+  }
+
+  /** False if the pack has the object, and its entry or one that it is made from fails its checksum. */
+  isSound(stem: string, id: ObjectId): boolean {
+    const layout = this.#layouts.get(stem)!;
+    let place = layout.placeOf(id);
+    for (let depth = 0; place !== undefined; depth++) {
+      const entry = layout.entryAt(place);
+      if (!entry || depth > MAX_DELTA_DEPTH) return false;
+      place = entry.base === undefined ? undefined : layout.placeOf(entry.base);
+    }
+    return true;
   }
 
   get(id: ObjectId): StoredEntry | undefined {

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import * as format from "../../../objects-format/index.ts";
+import { entriesNotIn } from "../../../objects-format/tree.ts";
 import { holds } from "../../support/property.ts";
 import { hex, independentCbor } from "../../support/vectors.ts";
 
@@ -63,6 +64,32 @@ test("a tree has the same bytes in any order of entries, and gives them back", (
       assert.is(hex(format.encodeTree(entries.toReversed())), hex(bytes));
       assert.equal(format.decodeTree(bytes).sort(byName), entries.toSorted(byName));
     }),
+  );
+});
+
+test("what is left of a tree beside an earlier one is all that is new, and never hides damage", () => {
+  const entry = fc.record({
+    name: fc.constantFrom("a", "a.b", "a b", "a0", "b", "longer"),
+    mode: fc.constantFrom(...Object.values(format.Mode)),
+    id: fc.constantFrom("00".repeat(32), "20".repeat(32), `01${"00".repeat(31)}`),
+  });
+  const tree = fc.uniqueArray(entry, { selector: (each) => each.name });
+  const rows = (bytes) => format.decodeTree(bytes).map((each) => JSON.stringify(each));
+  holds(
+    fc.property(tree, tree, fc.nat(), (old, edits, cut) => {
+      const earlier = format.encodeTree(old);
+      const body = format.encodeTree([
+        ...new Map([...old, ...edits].map((each) => [each.name, each])).values(),
+      ]);
+      const left = rows(entriesNotIn(earlier, body));
+      const isNew = (row) => !rows(earlier).includes(row);
+      assert.equal(left.filter(isNew), rows(body).filter(isNew));
+      assert.ok(left.every((row) => rows(body).includes(row)));
+      assert.is(entriesNotIn(body, body).length, 0);
+      if (body.length > 0)
+        assert.throws(() => rows(entriesNotIn(earlier, body.subarray(0, -1 - (cut % 32)))));
+    }),
+    1000,
   );
 });
 
