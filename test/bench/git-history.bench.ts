@@ -1,18 +1,27 @@
 // A history's round trip through the store, beside one pass of `git fast-export | git fast-import`.
-//   SKEIN_BENCH_HISTORY  any whole Git repository; its HEAD is taken, and it is only read
-//   SKEIN_BENCH_ROUNDS   1 by default: for Git's own history, the peer takes minutes
+//   SKEIN_BENCH_HISTORY  any whole Git repository; it is only read
+//   SKEIN_BENCH_REVISION the commit whose history is taken, HEAD by default; in Git's own, v1.7.11 has 29,000 commits
+//   SKEIN_BENCH_ROUNDS   1 by default: for all of Git's own history, the peer takes minutes
 import { rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as assert from "uvu/assert";
 import { Directory, Sandbox, SKEIN } from "../support/sandbox.ts";
 import { bareNode, race, report } from "./measure.ts";
 
-const { SKEIN_BENCH_HISTORY, SKEIN_BENCH_ROUNDS = 1 } = process.env;
+const { SKEIN_BENCH_HISTORY, SKEIN_BENCH_REVISION = "HEAD", SKEIN_BENCH_ROUNDS = 1 } = process.env;
 const PIPE = "git fast-export | git fast-import";
 
 async function compare(sandbox, source) {
-  const head = source.git("rev-parse", "HEAD");
+  const head = source.git("rev-parse", "--verify", `${SKEIN_BENCH_REVISION}^{commit}`);
   const label = `${basename(source.root)}, ${source.git("rev-list", "--count", head)} commits`;
+  // fast-export needs a ref, and the source is not ours to write.
+  const lent = sandbox.directory("lent");
+  lent.git("init", "-q", "--bare", `--object-format=${source.git("rev-parse", "--show-object-format")}`);
+  lent.write(
+    "objects/info/alternates",
+    `${resolve(source.root, source.git("rev-parse", "--git-path", "objects"))}\n`,
+  );
+  lent.git("update-ref", "HEAD", head);
   const fresh = (name) => {
     rmSync(join(sandbox.root, name), { recursive: true, force: true });
     return sandbox.directory(name);
@@ -44,11 +53,11 @@ async function compare(sandbox, source) {
       },
       run(copy) {
         const pipe = 'git -C "$0" fast-export --reencode=no HEAD | git fast-import --quiet';
-        measured("the pipe", copy, "sh", "-c", pipe, source.root);
+        measured("the pipe", copy, "sh", "-c", pipe, lent.root);
       },
       after(_, copy) {
         const tip = copy.git("rev-list", "-1", "--all");
-        assert.is(copy.git("rev-parse", `${tip}^{tree}`), source.git("rev-parse", "HEAD^{tree}"));
+        assert.is(copy.git("rev-parse", `${tip}^{tree}`), source.git("rev-parse", `${head}^{tree}`));
         notes.push(
           `the pipe: ${megabytes(copy)} MB of objects, and ${tip === head ? "the same" : "another"} head`,
         );
@@ -63,7 +72,7 @@ async function compare(sandbox, source) {
         return sandbox.directory("work");
       },
       run(work) {
-        skein(work, "import", "--from", source.root, "--branch=main", head);
+        skein(work, "import", "--from", lent.root, "--branch=main", head);
         work.remove(".skein/cache/git-ids");
         skein(work, "export", "main", "--to=../copy", "--branch=main");
       },
