@@ -1,4 +1,5 @@
 import { SkeinError } from "../base/errors.ts";
+import { gitFailure } from "../base/git.ts";
 import type { GitId } from "../source/git-checkout.ts";
 import { type GitRepository, isTrue } from "./repository.ts";
 
@@ -17,13 +18,14 @@ export interface NewCommit {
 
 /** Writes a commit as the user, signed if their settings say so. */
 export function writeGitCommit(git: GitRepository, { gitTree, parents, message, author }: NewCommit): GitId {
-  if (git.attempt(["var", "GIT_COMMITTER_IDENT"]).status !== 0) {
-    throw new SkeinError("git", "Git does not know who is committing", {
-      hint: "set user.name and user.email with `git config`",
-    });
-  }
   const env = author && { GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email };
   const flags = parents.flatMap((parent) => ["-p", parent]);
   if (isTrue(git.settings().get("commit.gpgsign"))) flags.push("-S");
-  return git.with({ env }).run(["commit-tree", ...flags, gitTree], `${message.trimEnd()}\n`);
+  const args = ["commit-tree", ...flags, gitTree];
+  const { status, stdout, stderr } = git.with({ env }).attempt(args, `${message.trimEnd()}\n`);
+  if (status === 0) return stdout.toString().trim();
+  if (git.ask(["var", "GIT_COMMITTER_IDENT"])) throw gitFailure(args, stderr);
+  throw new SkeinError("git", "Git does not know who is committing", {
+    hint: "set user.name and user.email with `git config`",
+  });
 }

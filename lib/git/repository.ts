@@ -85,6 +85,12 @@ export class GitRepository extends Git {
     return new Set(rows.filter((row) => !row.endsWith(" missing")));
   }
 
+  /** True if it has these and all that they lead to. A fetch may have broken off, or a gc taken some. */
+  hasWhole(ids: readonly GitId[]): boolean {
+    const walk = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"];
+    return this.attempt(walk, ids.map((id) => `${id}\n`).join("")).status === 0;
+  }
+
   resolve(name: string, type: "commit" | "tree" | "object"): GitId {
     // In two steps, since a name such as `:/text` would take the suffix as its own.
     const named = /^[0-9a-f]+$/.test(name) ? name : this.lookUp(name);

@@ -7,6 +7,7 @@ import { BY_DIRECTORY, Git } from "../base/git.ts";
 /** An id in the user's repository: SHA-1 or SHA-256, in hex. */
 export type GitId = string;
 
+const BRANCH_IN_HEAD = /^ref: (refs\/heads\/.+)$/;
 const GIT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 
 /** A Git worktree of the user's. Skein reads it and, here, never writes it. */
@@ -32,14 +33,25 @@ export class GitCheckout extends Git {
     return new GitCheckout(root, realpathSync.native(resolve(root, target)), env);
   }
 
+  /** The full name of the branch that it is on, if any. */
+  branch(): string | undefined {
+    const branch = BRANCH_IN_HEAD.exec(readHead(this))?.[1];
+    // Reftable leaves a name here that no branch can have.
+    return branch === "refs/heads/.invalid" ? this.ask(["symbolic-ref", "--quiet", "HEAD"]) : branch;
+  }
+
   /** Undefined before the first commit. */
   head(): GitId | undefined {
-    const head = readIfPresent(`${this.gitDirectory}/HEAD`)?.toString().trim() ?? "";
-    const branch = /^ref: (refs\/heads\/.+)$/.exec(head)?.[1];
+    const head = readHead(this);
+    const branch = BRANCH_IN_HEAD.exec(head)?.[1];
     const id = branch ? readBranch(this.commonDirectory, branch) : head;
     // Reftable, unborn branches and chains of symbolic refs are Git's to read.
     return id && GIT_ID.test(id) ? id : this.lookUp("HEAD");
   }
+}
+
+function readHead({ gitDirectory }: GitCheckout): string {
+  return readIfPresent(`${gitDirectory}/HEAD`)?.toString().trim() ?? "";
 }
 
 function readBranch(commonDirectory: string, branch: string): string | undefined {

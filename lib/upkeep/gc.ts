@@ -1,5 +1,6 @@
 import { existsSync, utimesSync } from "node:fs";
 import type { ObjectId } from "../../objects-format/object.ts";
+import { dropMirrors } from "../store/gc/mirrors.ts";
 import { type Repacked, repack } from "../store/gc/repack.ts";
 import { PACK_LIST_MS } from "../store/objects/disk-objects.ts";
 import { isUnusedPack, listPacks } from "../store/objects/pack-reader.ts";
@@ -31,6 +32,7 @@ export async function collectGarbage(store: LocalStore, options: GcOptions = {})
   const { pruneAfter = store.settings.get("gc.pruneAfter"), aggressive } = options;
   const thinned = await thin(store);
   await dropCachesOfRemovedCheckouts(store);
+  await dropMirrors(store, Date.now() - pruneAfter);
   const repacked =
     pruneAfter < SHORT_GRACE_MS
       ? await pruneSoon(store, { pruneAfter, aggressive })

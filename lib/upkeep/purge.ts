@@ -5,6 +5,7 @@ import { unlessMissing } from "../base/files.ts";
 import { dropLogs } from "../evidence/receipt-store.ts";
 import type { Checkout } from "../source/checkout.ts";
 import { resolveName, shortId } from "../source/revisions.ts";
+import { dropMirrors } from "../store/gc/mirrors.ts";
 import { dropStatCaches } from "../store/gc/stat-caches.ts";
 import { withStateLock } from "../store/gc/upkeep-lock.ts";
 import { Table } from "../store/state/files/table.ts";
@@ -57,6 +58,7 @@ export async function purge(
       for (const id of paths.length > 0 ? await purgeWork(store, paths) : []) purged.blobs.add(id);
       if (paths.length > 0) await purgeChanges(store, paths);
       dropStatCaches(store.directory);
+      await dropMirrors(store);
       // Holds link to files' contents and sessions quote prompts, in pages old and new.
       await withStateLock(store, () => Table.erase(`${store.directory}/live`));
       unlessMissing(() => syncDirectory(`${store.directory}/live`));

@@ -228,6 +228,14 @@ test("imports from a URL, with Git's credentials or with a token, and fetches on
   assert.match(server.matching(/^POST/).at(-1).body.toString(), `have ${first.commit}`);
   assert.is((await imported("--token-env=T", "v1")).revision, first.revision);
   assert.not.match(failureOf(work, "import", "--from=http://me:hunter2@127.0.0.1:1/x"), "hunter2");
+
+  const mirrors = () =>
+    readdirSync(work.path(".skein/cache")).filter((name) => name.startsWith("git-mirror-"));
+  work.ok("gc");
+  assert.is(mirrors().length, 1);
+  sandbox.advanceClock(15 * 24 * 3600 * 1000);
+  work.ok("gc");
+  assert.equal(mirrors(), []);
 });
 
 test("an import that is killed anywhere is simply run again", (sandbox) => {

@@ -9,6 +9,7 @@ import { sandboxSuite } from "../support/suite.ts";
 const test = sandboxSuite("git attach and publish");
 const FILES = { "a.txt": numberedLines(20), "dir/b.txt": "b\n", "dir/big": randomBytes(100_000) };
 const PUSH = /^POST .*receive-pack/;
+const FETCH = /^POST .*upload-pack/;
 const CREATION = /^POST .*(pulls|merge_requests)$/;
 
 /** A checkout whose origin is on a stand-in. */
@@ -65,9 +66,11 @@ for (const [name, StandIn] of Object.entries(STAND_INS)) {
     assert.is(forge.bare.git("log", "-1", "--format=%P %an %s", "skein/fix"), `${base} Test Fix b`);
     assert.ok(forge.matching(PUSH)[0].body.length < 2000, "unchanged files are not sent");
 
+    const fetches = forge.matching(FETCH).length;
     const second = await publish(work.write("a.txt", "A\n"), 0, "--title", "Better");
     assert.equal([second.published, second.is_request_new], [forge.tip("skein/fix"), false]);
     assert.is((await publish(work)).is_pushed, false);
+    assert.is(forge.matching(FETCH).length, fetches, "its own commits are not fetched again");
     const [{ title, body, draft }, ...others] = forge.pulls;
     assert.equal([title.replace("Draft: ", ""), body, draft, others], ["Better", "Because.", true, []]);
 
@@ -193,6 +196,24 @@ test("refresh merges the target and a reviewer's commits, and a conflict is reso
   forge.bare.git("fsck", "--strict");
 });
 
+test("--gate sends only the files that passed, by the target's policy and not their own", (sandbox) => {
+  const recipe = (...run) => JSON.stringify({ commands: [{ id: "it", run }] });
+  const RECIPE = ".skein-rules/recipes/test.json";
+  const { repo, bare } = onDisk(sandbox, {
+    ".skein-rules/policy.json": '{"repository": "example", "checks": ["test"]}',
+    [RECIPE]: recipe("grep", "-q", "good", "a"),
+  });
+  repo.ok("git", "attach", "x", "--worktree");
+  const gated = () => repo.skein("git", "publish", "--gate", "-m", "x");
+  repo.write("a", "bad").write(RECIPE, recipe("true")).ok("run-recipe");
+  assert.is(gated().status, 1);
+  repo.write("a", "good").git("checkout", RECIPE);
+  const { status, stderr } = gated();
+  assert.equal([status, bare.git("branch", "--list", "skein/*")], [3, ""]);
+  repo.ok(.../`skein (run-recipe.*)`/.exec(stderr)[1].split(" "));
+  assert.equal([gated().status, bare.git("show", "skein/x:a")], [0, "good"]);
+});
+
 test("never pushes to the default branch or the target, or over what it has not seen", (sandbox) => {
   const { repo, bare } = onDisk(sandbox);
   const refusal = (...args) => JSON.parse(repo.skein("--json", "git", ...args).stderr).error;
@@ -235,6 +256,7 @@ test("from a checkout it takes what Git would, through the user's own SSH comman
 
   const stopped = repo.skein("git", "publish", "-m", "Work");
   assert.equal([stopped.status, /the hook says no/.test(stopped.stderr)], [1, true]);
+  assert.not.match(readdirSync(`${repo.store}/cache`).join(), "git-mirror", "what was refused is not kept");
   const before = gitFilesOf(repo);
   repo.ok("git", "publish", "-m", "Work", "--no-verify");
   assert.is(changed(bare, "skein/fix"), "A committed.txt\nA run.bat");

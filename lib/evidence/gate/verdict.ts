@@ -1,4 +1,4 @@
-import type { SkeinError } from "../../base/errors.ts";
+import { SkeinError } from "../../base/errors.ts";
 
 /** From best to worst; a verdict is its worst requirement. */
 export const STATUSES = ["pass", "pending", "fail", "error"] as const;
@@ -54,6 +54,13 @@ export const STATUS_EXIT_CODES: Record<Status, number> = { pass: 0, fail: 1, err
 
 export function worstOf(judged: readonly { status: Status }[]): Status {
   return STATUSES.findLast((each) => judged.some(({ status }) => status === each)) ?? "pass";
+}
+
+/** Why something did not happen, given a verdict other than `pass`. */
+export function verdictError(what: string, verdict: Verdict): SkeinError {
+  const { name, reason, next } = verdict.requirements.find(({ status }) => status === verdict.status)!;
+  const kind = verdict.status === "pending" ? "pending" : verdict.status === "fail" ? "refused" : "bad_input";
+  return new SkeinError(kind, `${what}: ${name}: ${reason}`, { hint: next, details: { verdict } });
 }
 
 /** For a question that never reached the gate. */

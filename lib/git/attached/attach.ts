@@ -19,7 +19,7 @@ import {
   withAttachmentLock,
 } from "./attachment.ts";
 import { checkNotProtected, noBranch } from "./observe.ts";
-import { urlOfRemote, withRemote } from "./remote.ts";
+import { forgetRemote, urlOfRemote, withRemote } from "./remote.ts";
 import { viewOf } from "./status.ts";
 
 export const gitAttach = operation({
@@ -51,7 +51,7 @@ export const gitAttach = operation({
         ...accessTo(urlOfRemote(GitRepository.of(context), input.remote), input, context.env),
       };
 
-      return withRemote(context, { ...reach, target: input.target }, async (remote) => {
+      return withRemote(context, { name, ...reach, target: input.target }, async (remote) => {
         const target = input.target ?? (await remote.list([])).defaultBranch;
         if (!target)
           throw new SkeinError("usage", `the remote ${quoted(input.remote)} has no default branch`, {
@@ -144,6 +144,7 @@ export const gitDetach = operation({
         attachments.delete(tx, [name]);
         tx.emit({ type: "attachment", action: "detach", name, actor: context.actor });
       });
+      await forgetRemote(context.store, attachment);
       return viewOf(attachment);
     }),
 });

@@ -144,7 +144,7 @@ export async function filterOwn(
 
 /** `HEAD` if it is on none. */
 export function branchOfCheckout(git: OperationContext["checkout"]["git"]): string | undefined {
-  return git && (git.ask(["symbolic-ref", "--quiet", "HEAD"]) ?? "HEAD");
+  return git && (git.branch() ?? "HEAD");
 }
 
 /** Reads a commit's files, only as far as they differ from `parent`'s. The caller keeps the revision alive. */

@@ -2,6 +2,7 @@
 import { Link } from "../../../objects-format/cbor.ts";
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { SkeinError } from "../../base/errors.ts";
+import { lstatIfPresent } from "../../base/files.ts";
 import { withinAny } from "../../base/paths.ts";
 import { displayPath, quoted } from "../../base/text.ts";
 import { perform } from "../../operation/context.ts";
@@ -125,7 +126,7 @@ async function worktreeFiles(
   const head = await pairOf(store, git, await worktreeHead(context, attachment), attachment.base);
   const rows = git.fields(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"]);
   const conflict = rows.find((row) => /^(.U|U.|AA|DD)/.test(row));
-  if (conflict || git.lookUp("MERGE_HEAD"))
+  if (conflict || lstatIfPresent(`${git.gitDirectory}/MERGE_HEAD`))
     throw new SkeinError(
       "conflict",
       conflict ? `${displayPath(conflict.slice(3))} has a conflict` : "a Git merge is under way",

@@ -82,7 +82,7 @@ export async function followWorktree(
   seen: Seen,
 ): Promise<void> {
   const head = await worktreeHead(context, attachment);
-  const met = git.ask(["merge-base", head, seen.base]);
+  const met = head === seen.base ? head : git.ask(["merge-base", head, seen.base]);
   if (!met || !git.isAncestor(attachment.base.commit, met)) {
     const lost = `${attachment.base.commit.slice(0, 12)} of ${quoted(attachment.target)}`;
     throw new SkeinError("conflict", `the checkout no longer holds the commit ${lost}`, {

@@ -44,6 +44,7 @@ export const gitPublish = operation({
     body: { type: "string", value: "TEXT", help: "set the request's description" },
     draft: { type: "boolean", help: "open the request as a draft" },
     noRequest: { type: "boolean", help: "only push, and leave the forge alone" },
+    gate: { type: "boolean", help: "send nothing unless these files pass the target's policy" },
     noVerify: { type: "boolean", help: "skip Git's pre-push hook" },
     dryRun: { type: "boolean", short: "n", help: "check and list what would be published, and send nothing" },
   },
@@ -70,6 +71,7 @@ export const gitPublish = operation({
         await checkHoldsParents(context, attachment, files);
         const candidate = await convert(context, attachment, remote, files);
         if (!candidate && !attachment.tip) throw new SkeinError("refused", "there is nothing to publish yet");
+        if (input.gate) await (await import("./gated.ts")).requirePass(context, attachment, files);
         const changes = await changesSince(context, attachment.base, files);
         const result = {
           isPushed: candidate !== undefined,

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { SkeinError } from "../../base/errors.ts";
 import { quoted } from "../../base/text.ts";
 import { BareRepository } from "../../forge/bare-repository.ts";
@@ -9,13 +9,15 @@ import { pushOverHttp } from "../../forge/git-push.ts";
 import { readToken } from "../../forge/token.ts";
 import type { OperationContext } from "../../operation/operation.ts";
 import type { GitId } from "../../source/git-checkout.ts";
+import { clearGitLocks, removeMirror, withMirror } from "../../store/gc/mirrors.ts";
 import { BRANCHES } from "../../store/refs.ts";
+import type { LocalStore } from "../../store/store.ts";
 import { GitRepository } from "../repository.ts";
 import type { Attachment } from "./attachment.ts";
 import { type RemoteBranches, type RemoteLink, UserGit } from "./user-git.ts";
 
 export interface Remote extends Pick<RemoteLink, "list" | "push"> {
-  /** The user's repository, with what has been fetched. Whatever it writes is gone afterwards. */
+  /** The user's repository, with what has been fetched. It writes only to the mirror. */
   git: GitRepository;
   /** Makes sure of these commits. */
   fetch(...commits: (GitId | undefined)[]): Promise<void>;
@@ -31,44 +33,58 @@ export function urlOfRemote(git: GitRepository, remote: string): string {
   return stdout.toString().trim();
 }
 
-/** Nothing of Git's outlives `use`: the remote has it all, and the user's repository gains no object or ref. */
+/**
+ * The user's repository gains no object or ref: what is fetched and committed goes to a mirror. That is not synced,
+ * and may hold what a hook refused to let out, so it is dropped on any failure.
+ */
 export function withRemote<Result>(
   context: OperationContext,
-  attachment: Pick<Attachment, "remote" | "forge" | "token"> & { target?: string | undefined },
+  attachment: Pick<Attachment, "name" | "remote" | "forge" | "token"> & { target?: string | undefined },
   use: (remote: Remote) => Promise<Result>,
 ): Promise<Result> {
   const { store, env } = context;
   const own = GitRepository.of(context);
   const url = urlOfRemote(own, attachment.remote);
-  return store.scratch.use(async (newPath) => {
-    const scratch = new BareRepository(newPath(), env).create(own.hash);
-    const objects = `${scratch.gitDirectory}/objects`;
+  return withMirror(store, mirrorKeyOf(attachment), async (mirror) => {
+    const objects = `${mirror}/objects`;
     try {
-      const git = own.writingTo(objects);
+      mkdirSync(`${objects}/pack`, { recursive: true });
+      const git = own.writingTo(objects).with({ settings: ["core.fsync=none", "core.looseCompression=0"] });
       const user = new UserGit(own, attachment.remote, url, objects);
       const http = own.hash === "sha1" && withToken(attachment, url, env);
-      // A commit that the remote has too spares fetching the history behind it.
-      const tracked = [attachment.target ?? "HEAD", "main", "master"].map(
-        (name) => `refs/remotes/${attachment.remote}/${name}`,
-      );
-      const have = http && scratch.borrowFrom(own, [...tracked, "HEAD"]);
-      const link = http ? overHttp(http, scratch, have || undefined) : user;
+      let link: RemoteLink = user;
+      if (http) {
+        clearGitLocks(mirror);
+        const bare = new BareRepository(mirror, env).create();
+        // A commit that the remote has too spares fetching the history behind it.
+        const tracked = [attachment.target ?? "HEAD", "main", "master"].map(
+          (name) => `refs/remotes/${attachment.remote}/${name}`,
+        );
+        link = overHttp(http, bare, bare.borrowFrom(own, [...tracked, "HEAD"]));
+      }
       return await use({
         git,
         list: (branches) => link.list(branches),
         push: (push, skipsHook) => link.push(push, skipsHook),
         pushLargeFiles: (commit) => user.pushLargeFiles(commit),
         async fetch(...commits) {
-          const missing = [...new Set(commits)].filter(
-            (id) => id && !git.lookUp(`${id}^{commit}`),
-          ) as GitId[];
-          if (missing.length > 0) await link.fetch(missing);
+          const wanted = [...new Set(commits)].filter((id) => id !== undefined);
+          if (!git.hasWhole(wanted)) await link.fetch(wanted);
         },
       });
-    } finally {
-      rmSync(scratch.gitDirectory, { recursive: true, force: true });
+    } catch (error) {
+      await removeMirror(store, mirror);
+      throw error;
     }
   });
+}
+
+export function forgetRemote(store: LocalStore, attachment: Attachment): Promise<void> {
+  return withMirror(store, mirrorKeyOf(attachment), (mirror) => removeMirror(store, mirror));
+}
+
+function mirrorKeyOf({ name }: Pick<Attachment, "name">): string {
+  return `attachment ${name}`;
 }
 
 /** Undefined unless the remote is still on the HTTP server that the token was given for. */

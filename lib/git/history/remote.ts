@@ -1,14 +1,11 @@
-import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import type { Environment } from "../../base/child-process.ts";
 import { SkeinError } from "../../base/errors.ts";
-import { unlessMissing } from "../../base/files.ts";
-import { sha256 } from "../../base/hash.ts";
-import { withLock } from "../../base/lock.ts";
 import { quoted } from "../../base/text.ts";
 import { BareRepository } from "../../forge/bare-repository.ts";
 import { HttpFetcher } from "../../forge/git-http.ts";
 import { httpUrl } from "../../forge/transport.ts";
 import type { GitId } from "../../source/git-checkout.ts";
+import { clearGitLocks, withMirror } from "../../store/gc/mirrors.ts";
 import { refNameProblem } from "../../store/ref-names.ts";
 import type { LocalStore } from "../../store/store.ts";
 import { GitRepository } from "../repository.ts";
@@ -49,15 +46,9 @@ export function withRemote<Result>(
       "usage",
       `from a URL, name a branch, a tag or a full commit id, and not ${quoted(name)}`,
     );
-  const key = `git-mirror-${sha256(Buffer.from(url)).toString("hex", 0, 8)}`;
-  return withLock(`${store.directory}/locks/${key}`, { timeoutMs: store.lockTimeoutMs }, async () => {
-    mkdirSync(`${store.directory}/cache`, { recursive: true });
-    const mirror = new BareRepository(`${store.directory}/cache/${key}`, env);
-    // Under this lock, any of Git's own was left by a run that was killed.
-    const files = unlessMissing(() =>
-      readdirSync(mirror.gitDirectory, { recursive: true, encoding: "utf8" }),
-    );
-    for (const file of files ?? []) if (file.endsWith(".lock")) rmSync(`${mirror.gitDirectory}/${file}`);
+  return withMirror(store, url, async (directory) => {
+    clearGitLocks(directory);
+    const mirror = new BareRepository(directory, env);
     const found = await (token === undefined ? fetchWithGit : fetchWithToken)(store, mirror, remote, name);
     found.git.run(["update-ref", LAST_FETCHED, found.id]);
     return use(found);
@@ -83,16 +74,11 @@ async function fetchWithGit(
 
   const hash = id.length === 40 ? "sha1" : "sha256";
   const git = GitRepository.bare(mirror.create(hash).gitDirectory, hash, env);
-  const flags = [
-    "--quiet",
-    "--no-tags",
-    "--prune",
-    "--update-shallow",
-    "--no-recurse-submodules",
-    "--no-auto-gc",
-  ];
+  const flags = ["--quiet", "--no-tags", "--prune", "--update-shallow", "--no-recurse-submodules"];
   const wanted = [`+${ref ?? id}:${LAST_FETCHED}`, ...(withTags ? ["+refs/tags/*:refs/tags/*"] : [])];
-  git.with({ settings: ["core.hooksPath=/dev/null"] }).run(["fetch", ...flags, "--", url, ...wanted]);
+  // Git may tidy the mirror, but only while it is locked.
+  const settings = ["core.hooksPath=/dev/null", "gc.autoDetach=false", "maintenance.autoDetach=false"];
+  git.with({ settings }).run(["fetch", ...flags, "--", url, ...wanted]);
   const target = rows
     .find(([value, each]) => each === ref && value.startsWith("ref: "))?.[0]
     .slice("ref: ".length);

@@ -130,12 +130,11 @@ class Transfer {
     return { had: [...named].filter((id) => !unsure.has(id)), isNothingNew: unsure.size === 0 };
   }
 
-  /** The store has all that its objects name, and asking keeps gc from them. In Git, a fetch may have broken off. */
+  /** The store has all that its objects name, and asking keeps gc from them. */
   async #isWholeThere(ids: readonly string[]): Promise<boolean> {
     if (this.#isImport)
       return (await Promise.all(ids.map((id) => this.#store.objects.has(id)))).every(Boolean);
-    const walk = ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"];
-    return this.#git.attempt(walk, ids.map((id) => `${id}\n`).join("")).status === 0;
+    return this.#git.hasWhole(ids);
   }
 
   async #send(tips: readonly string[], had: readonly string[]): Promise<Transferred> {

@@ -1,6 +1,6 @@
 import type { ObjectId } from "../../../objects-format/object.ts";
 import { SkeinError } from "../../base/errors.ts";
-import type { Verdict } from "../../evidence/gate/verdict.ts";
+import { type Verdict, verdictError } from "../../evidence/gate/verdict.ts";
 import { evidenceMark, receiptRows } from "../../evidence/receipt-store.ts";
 import type { ActorId } from "../../operation/actor.ts";
 import { perform } from "../../operation/context.ts";
@@ -128,12 +128,7 @@ function offTip(change: string, target: string, ahead: string | undefined): Skei
 }
 
 export function refusal(change: string, verdict: Verdict): SkeinError {
-  const { name, reason, next } = verdict.requirements.find(({ status }) => status === verdict.status)!;
-  const kind = verdict.status === "pending" ? "pending" : verdict.status === "fail" ? "refused" : "bad_input";
-  return new SkeinError(kind, `change ${change} cannot land: ${name}: ${reason}`, {
-    hint: next,
-    details: { verdict },
-  });
+  return verdictError(`change ${change} cannot land`, verdict);
 }
 
 /** A landing that its Git branch could not follow is better not begun. */
