@@ -1,4 +1,4 @@
-import { isKind } from "../lib/base/errors.ts";
+import { isKind, SkeinError } from "../lib/base/errors.ts";
 import { plainLine, plural } from "../lib/base/text.ts";
 import { formatSize } from "../lib/base/units.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
@@ -49,6 +49,8 @@ const login = command({
   },
   async run({ env, options, out }) {
     const { url, via, name } = options;
+    if ((url === undefined ? via : name) !== undefined)
+      throw new SkeinError("usage", "--via goes with the hub's URL, and --name with a first-run link");
     const { hub, member } = await (url === undefined
       ? logIn(env, readSecretLine("Invitation link:", out), name)
       : logInThroughForge(env, url, via, (page, code) =>

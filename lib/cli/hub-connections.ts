@@ -30,6 +30,8 @@ function tokenOf({ env }: OperationContext, source: TokenSource): string {
   });
 }
 
+const ago = (time: number): string => `${formatDuration(Date.now() - time)} ago`;
+
 const connect = command({
   name: connectRepository.name,
   summary: connectRepository.summary,
@@ -65,11 +67,10 @@ export const FORGE_COMMANDS = [
   ),
   teamCommand(listConnections, ({ jobs }, out) =>
     out.table(
-      jobs.map(({ repository, job, service, doneAt, problem }) => {
-        const done = doneAt ? `ran ${formatDuration(Date.now() - doneAt)} ago` : "has not run yet";
-        return [repository, job, service, problem ? `failed: ${problem}` : done].map((cell) =>
-          plainLine(cell, 500),
-        );
+      jobs.map(({ repository, job, service, doneAt, problem, problemAt }) => {
+        const done = doneAt ? `ran ${ago(doneAt)}` : "has not run";
+        const failed = problemAt ? `failed ${ago(problemAt)}: ${problem}` : "";
+        return [repository, job, service, done, failed].map((cell) => plainLine(cell, 500));
       }),
     ),
   ),

@@ -18,7 +18,7 @@ import { jobsOf } from "./jobs.ts";
 import { forgetPulls } from "./pull-reader.ts";
 import type { TeamEvent } from "./roster.ts";
 import { teamOperation } from "./team-operation.ts";
-import { bringForward, type JobName, resetJob, schedules } from "./turns.ts";
+import { bringForward, type JobName, resetJob, type Schedule, schedules } from "./turns.ts";
 import { secrets } from "./vault.ts";
 
 export const REPOSITORY = {
@@ -137,12 +137,10 @@ export const refreshRepository = teamOperation({
   },
 });
 
-export interface JobView {
+export interface JobView extends Pick<Schedule, "doneAt" | "problem" | "problemAt"> {
   repository: string;
   job: JobName;
   service: string;
-  doneAt: number | undefined;
-  problem: string | undefined;
 }
 
 export const listConnections = teamOperation({
@@ -157,8 +155,9 @@ export const listConnections = teamOperation({
       const schedule = await (await hub.storeOf(repository)).state.read((state) =>
         schedules.get(state, [job]),
       );
+      const { doneAt, problem, problemAt } = schedule ?? {};
       const service = "project" in connection ? `${connection.project} at ${apiUrl}` : apiUrl;
-      jobs.push({ repository, job, service, doneAt: schedule?.doneAt, problem: schedule?.problem });
+      jobs.push({ repository, job, service, doneAt, problem, problemAt });
     }
     return hub.state.read(async (state) => ({
       forges: await allOf(state, forgeConnections),

@@ -39,7 +39,9 @@ export interface Schedule {
   notBefore: number;
   failures: number;
   doneAt?: number | undefined;
+  /** The latest, even if a turn has succeeded since. */
   problem?: string | undefined;
+  problemAt?: number | undefined;
 }
 
 /** By job, in the repository's State, so that one transaction checks the fence and writes what was read. */
@@ -114,13 +116,9 @@ export async function takeTurn(store: Store, job: Job, closing: AbortSignal): Pr
     turns.delete(tx, key);
     const schedule = (await schedules.get(tx, key))!;
     const wasCutShort = failure && (ended.signal.aborted || failure.kind === "stale");
-    schedules.put(
-      tx,
-      key,
-      wasCutShort
-        ? { ...schedule, dueAt: 0 }
-        : afterTurn({ ...schedule, problem: (failure ?? warning)?.message }, failure, tx.now),
-    );
+    const problem = failure ?? warning;
+    const noted = problem ? { ...schedule, problem: problem.message, problemAt: tx.now } : schedule;
+    schedules.put(tx, key, wasCutShort ? { ...schedule, dueAt: 0 } : afterTurn(noted, failure, tx.now));
     return !wasCutShort;
   });
   if (isCounted && (failure ?? warning)) throw failure ?? warning;

@@ -113,7 +113,7 @@ test("polling outlasts failures and rate limits, and one request's trouble holds
   assert.is(forge.matching(LISTING).length, listings);
   assert.match(
     (await team.run("repo", "connections")).stdout,
-    /pulls .* failed: .* is limiting.*\n.*the issue is locked/,
+    /pulls .* failed \w+ ago: .* is limiting.*\n.*the issue is locked/,
   );
   const { stderr: log, status } = await team.hub.stop();
   assert.is(status, 0);
