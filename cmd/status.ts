@@ -2,6 +2,7 @@ import { displayPath, listSome, quoted } from "../lib/base/text.ts";
 import { formatDuration } from "../lib/base/units.ts";
 import { operationCommand } from "../lib/cli/operation-command.ts";
 import { leaseRow, requestRow, warnOfHub, withNotices } from "../lib/cli/print/requests.ts";
+import { nameOfPull } from "../lib/coordination/pull-requests.ts";
 import { type HoldView, status } from "../lib/coordination/status.ts";
 import { actorLabel, PERSON } from "../lib/operation/actor.ts";
 import { describeSpans } from "../lib/source/text/lines.ts";
@@ -23,10 +24,10 @@ const show = operationCommand(status, {
           .filter(Boolean)
           .join("  "),
       );
-      const shared = ({ alsoHeldBy }: HoldView): string =>
-        alsoHeldBy.length > 0
-          ? out.paint("yellow", `also held by ${listSome(alsoHeldBy.map(actorLabel))}`)
-          : "";
+      const shared = ({ alsoHeldBy, pulls = [] }: HoldView): string => {
+        const others = [...alsoHeldBy, ...pulls].map((holder) => nameOfPull(holder) ?? actorLabel(holder));
+        return others.length > 0 ? out.paint("yellow", `also held by ${listSome(others)}`) : "";
+      };
       out.table(
         [
           ...holds.map((hold) => [displayPath(hold.path), describeHold(hold), shared(hold)]),

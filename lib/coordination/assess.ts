@@ -3,6 +3,7 @@ import type { Store } from "../store/store.ts";
 import { type Finding, isRefusal, type Rival } from "./findings.ts";
 import type { Judge } from "./judge.ts";
 import type { ProposedEdit } from "./proposed-edit.ts";
+import { pullsOn } from "./pull-requests.ts";
 import { acquaintanceMark, findingOf, intendersOn, judgeByFile, rivalsOn } from "./rivals.ts";
 import { type Presence, told } from "./sessions.ts";
 import { type Meeting, rivalsWith } from "./team/team.ts";
@@ -89,6 +90,7 @@ export class Assessor {
       for (const { holder, task } of [
         ...(await intendersOn(state, actor, path)),
         ...(company?.intenders ?? []),
+        ...(await pullsOn(state, this.#presence, path)),
       ]) {
         if (findings.some((finding) => finding.holder === holder)) continue;
         findings.push({

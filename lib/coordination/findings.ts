@@ -15,7 +15,7 @@ export type RefusalKind = "conflict" | "overwrite" | "held" | "handed-over";
  * - `conflicted`: the two worktrees conflict already, and this edit adds nothing to that.
  * - `upstream`: the edit conflicts with lines of the holder's worktree that the holder did not change.
  * - `unmerged`, `unmerged-conflict`: a finished agent's change is not in this worktree.
- * - `intent`: someone has said that they will work here.
+ * - `intent`: someone has said that they will work here, or an open pull request changes the file.
  * - `editing`: someone holds a file inside an intent, or on another machine with lines that cannot be compared.
  */
 export type NoteKind =

@@ -2,6 +2,7 @@ import { displayPath, quoted } from "../base/text.ts";
 import { actorLabel } from "../operation/actor.ts";
 import { describeSpans } from "../source/text/lines.ts";
 import type { Finding } from "./findings.ts";
+import { nameOfPull } from "./pull-requests.ts";
 
 const MOST_FINDINGS = 5;
 const LONGEST_TASK = 120;
@@ -43,8 +44,11 @@ export function describeFinding({ kind, path, holder, task, lines, ...place }: F
       return `${who} has finished, leaving an unmerged change to ${file} at ${at} in ${where}.`;
     case "unmerged-conflict":
       return `${who} has finished, leaving an unmerged change to ${file} at ${at} in ${where}; it conflicts with this version.`;
-    case "intent":
-      return `${who} has said that it will work on ${file}.`;
+    case "intent": {
+      const pull = nameOfPull(holder);
+      if (!pull) return `${who} has said that it will work on ${file}.`;
+      return `The open ${pull}${task ? ` (its title: ${quoted(task, LONGEST_TASK)})` : ""} changes ${file} too.`;
+    }
   }
 }
 

@@ -2,6 +2,7 @@ import { isInForce } from "../store/lease.ts";
 import type { StateReader } from "../store/state/transaction.ts";
 import type { Finding } from "./findings.ts";
 import { holds } from "./holds.ts";
+import { pullsOn } from "./pull-requests.ts";
 import { spansOf } from "./regions.ts";
 import { intendersOn, isOwnSide } from "./rivals.ts";
 import { type Presence, sessions } from "./sessions.ts";
@@ -11,14 +12,18 @@ export type Overlap = Finding & { kind: "intent" | "editing"; checkout: string }
 /** The intents and holds of others in these files and directories. */
 export async function overlapsWith(
   state: StateReader,
-  { actor, checkout: own }: Presence,
+  presence: Presence,
   paths: readonly string[],
 ): Promise<Overlap[]> {
+  const { actor, checkout: own } = presence;
   const overlaps = new Map<string, Overlap>();
   const add = (overlap: Omit<Overlap, "marks">): unknown =>
     overlaps.set(`${overlap.holder} ${overlap.path}`, { ...overlap, marks: [] });
   for (const path of paths) {
-    for (const { scope, ...intender } of await intendersOn(state, actor, path, true))
+    for (const { scope, ...intender } of [
+      ...(await intendersOn(state, actor, path, true)),
+      ...(await pullsOn(state, presence, path, true)),
+    ])
       add({ ...intender, kind: "intent", path: scope || ".", root: undefined, lines: [] });
     for (const { value: lease } of [
       ...(await holds.list(state, [path])),

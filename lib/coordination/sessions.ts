@@ -22,6 +22,8 @@ export interface Session {
   root: string;
   /** At a hub: whose it is. There `checkout` is a digest, and `root` is empty. */
   member?: string | undefined;
+  /** At a hub: the Git branch that it is on. */
+  branch?: string | undefined;
   lastSeen: number;
   /** Redacted and bounded. */
   task?: string | undefined;
@@ -74,6 +76,8 @@ export interface Presence {
   settings: Settings;
   /** At a hub: whom the actor works for. */
   member?: string | undefined;
+  /** At a hub: the Git branch that the actor says it is on; empty for none. */
+  branch?: string | undefined;
   /** In a connected store: the way to its hub. */
   team?: Team | undefined;
   /** Called, perhaps more than once, if notices wait for the actor. */
@@ -125,6 +129,7 @@ export async function touchSession(
     checkout: checkout.id || (previous?.data.checkout ?? ""),
     root: checkout.root,
     member: presence.member,
+    branch: presence.branch ?? previous?.data.branch,
     lastSeen: tx.now,
     task: update.task ?? previous?.data.task ?? parent?.data.task,
     intent: update.intent ?? current?.intent ?? [],

@@ -8,6 +8,7 @@ import { currentRequests } from "./asking/requests.ts";
 import { findFile, toLines } from "./edited-file.ts";
 import { type Hold, holds } from "./holds.ts";
 import { type LeaseView, leasesInForce } from "./leases/resources.ts";
+import { byPath, holderOf, isOwnPull, pulls } from "./pull-requests.ts";
 import { spansOf } from "./regions.ts";
 import { presenceOf, sessions } from "./sessions.ts";
 import { standingOf } from "./standing.ts";
@@ -23,6 +24,8 @@ export interface HoldView {
   /** An edit has been announced and has not landed. */
   announced: boolean;
   alsoHeldBy: ActorId[];
+  /** The open pull requests that change the file. */
+  pulls?: ActorId[] | undefined;
   handedTo?: ActorId | undefined;
 }
 
@@ -64,7 +67,7 @@ export const status: SharedOperation<Record<never, never>, Status> = {
 async function survey(context: SharedContext): Promise<Status> {
   const { state, objects } = context.store;
   const { actor: you, checkout: own } = presenceOf(context);
-  const { active, leases, requests, now } = await state.read(async (reader) => {
+  const { active, leases, requests, proposed, now } = await state.read(async (reader) => {
     const held = new Map<ActorId, Hold[]>();
     for (const { value } of await holds.list(reader)) {
       if (!held.has(value.holder)) held.set(value.holder, []);
@@ -74,13 +77,14 @@ async function survey(context: SharedContext): Promise<Status> {
     for (const { value: session } of await sessions.list(reader))
       if (await isInForce(reader, session)) active.push({ session, held: held.get(session.holder) ?? [] });
     const requests = (await currentRequests(reader)).map(viewRequest);
-    return { active, leases: await leasesInForce(reader), requests, now: reader.now };
+    const proposed = byPath((await pulls.list(reader)).map(({ value }) => value));
+    return { active, leases: await leasesInForce(reader), requests, proposed, now: reader.now };
   });
 
   const activeFences = new Set(active.map(({ session }) => session.fence));
   const agents: AgentView[] = [];
   for (const { session, held } of active.sort((left, right) => left.session.since - right.session.since)) {
-    const { checkout, root, member, task, intent, lastSeen } = session.data;
+    const { checkout, root, member, branch, task, intent, lastSeen } = session.data;
     const holds: HoldView[] = [];
     for (const hold of held) {
       const where = hold.root && currentRoot(own, hold);
@@ -88,7 +92,15 @@ async function survey(context: SharedContext): Promise<Status> {
       if (!view) continue;
       const { actor: recipient, term } = hold.handedTo ?? {};
       const isHanded = term && "fence" in term && activeFences.has(term.fence);
-      holds.push({ ...view, handedTo: isHanded ? recipient : undefined });
+      const others = proposed
+        .get(hold.path)
+        ?.map(holderOf)
+        .filter((pull) => !isOwnPull(pull, branch));
+      holds.push({
+        ...view,
+        pulls: others?.map(({ holder }) => holder),
+        handedTo: isHanded ? recipient : undefined,
+      });
     }
     const times = {
       since: new Date(session.since).toISOString(),
@@ -116,7 +128,11 @@ async function withOtherMachines(here: Status, link: HubLink): Promise<Status> {
   await link.catchUp();
   for (const { actor, holds } of here.agents) {
     const atHub = there.agents.find((each) => each.actor === actor)?.holds;
-    for (const hold of holds) hold.handedTo ??= atHub?.find(({ path }) => path === hold.path)?.handedTo;
+    for (const hold of holds) {
+      const known = atHub?.find(({ path }) => path === hold.path);
+      hold.handedTo ??= known?.handedTo;
+      hold.pulls = known?.pulls;
+    }
   }
   const strangers = (await link.strangersAmong(there.agents, ({ actor }) => actor)).map((agent) => ({
     ...agent,

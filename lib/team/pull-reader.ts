@@ -2,12 +2,14 @@ import { isKind } from "../base/errors.ts";
 import { isSafePath } from "../base/paths.ts";
 import { plainLine } from "../base/text.ts";
 import { DAY } from "../base/units.ts";
+import { notify } from "../coordination/notices.ts";
 import { dropPull, type KnownPull, pulls, savePull } from "../coordination/pull-requests.ts";
 import { unlessNotFound } from "../forge/api.ts";
 import type { Forge, PullRequest } from "../forge/forge.ts";
 import type { Transaction } from "../store/state/transaction.ts";
 import { allOf, type ForgeConnection, type HubServices } from "./connections.ts";
 import { openProject } from "./forge-roles.ts";
+import { PullCompany } from "./pull-company.ts";
 import { bringForward, type Job, type Turn } from "./turns.ts";
 
 const MOST_OPEN = 300;
@@ -76,8 +78,18 @@ async function readPulls(forge: Forge, { since }: ForgeConnection, turn: Turn): 
     const earlier = known.get(request.number);
     if (isOlder(request, earlier) || isSame(request, earlier)) continue;
     const files = await filesOf(forge, request, earlier);
-    const pull = { ...request, ...files, title: plainLine(request.title), kind: forge.address.kind };
-    await turn.transact((tx) => savePull(tx, { ...pull, recordedAt: tx.now }));
+    const pull = {
+      ...request,
+      ...files,
+      title: plainLine(request.title),
+      kind: forge.address.kind,
+      recordedAt: now,
+    };
+    const notices = pull.state === "merged" ? await new PullCompany(turn.state).mergeNotices(pull) : [];
+    await turn.transact(async (tx) => {
+      await savePull(tx, pull);
+      for (const [actor, text] of notices) await notify(tx, actor, text);
+    });
   }
 }
 

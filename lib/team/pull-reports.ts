@@ -2,13 +2,13 @@ import { isKind, toSkeinError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { displayPath, plainLine, plural } from "../base/text.ts";
 import { MINUTE } from "../base/units.ts";
-import { agentsOn, type KnownPull, pulls, pullsOn } from "../coordination/pull-requests.ts";
+import { byPath, type KnownPull, pulls } from "../coordination/pull-requests.ts";
 import { keepComment } from "../forge/comments.ts";
 import { nameOfRequest } from "../forge/forge.ts";
 import { KeySpace } from "../store/state/key-space.ts";
-import type { StateReader } from "../store/state/transaction.ts";
 import { allOf, type ForgeConnection, type HubServices } from "./connections.ts";
 import { type OpenProject, openProject } from "./forge-roles.ts";
+import { PullCompany } from "./pull-company.ts";
 import { bringForward, type Job, type Turn } from "./turns.ts";
 
 const MARKER = "<!-- skein collisions -->";
@@ -38,15 +38,15 @@ export function reportsJob(hub: HubServices, connection: ForgeConnection): Job {
 
 async function report(hub: HubServices, connection: ForgeConnection, turn: Turn): Promise<void> {
   const known = await turn.state.read((state) => allOf(state, pulls));
+  const [changers, company] = [byPath(known), new PullCompany(turn.state)];
   let project: OpenProject | undefined;
   let writes = 0;
   for (const pull of known) {
     const key = [connection.projectId, pull.number];
-    const [files, earlier] = await turn.state.read(
-      async (state) => [await sharedFiles(state, pull), await reported.get(state, key)] as const,
-    );
+    const earlier = await turn.state.read((state) => reported.get(state, key));
     if (pull.state === "merged" && earlier) await turn.transact(async (tx) => reported.delete(tx, key));
     if (pull.state !== "open" || pull.extent === "stale") continue;
+    const files = await sharedFiles(pull, changers, company);
     const [body, description] = [commentOn(pull, files), summaryOf(pull, files)];
     const wanted = {
       comment:
@@ -83,14 +83,17 @@ function digestOf(text: string): string {
   return sha256(Buffer.from(text)).toString("base64", 0, 12);
 }
 
-async function sharedFiles(state: StateReader, pull: KnownPull): Promise<SharedFile[]> {
-  const held = [...(await agentsOn(state, pull)).values()].map((paths) => new Set(paths));
+async function sharedFiles(
+  pull: KnownPull,
+  changers: ReadonlyMap<string, KnownPull[]>,
+  company: PullCompany,
+): Promise<SharedFile[]> {
   // Those for other branches, stacked ones among them, do not merge into the same thing.
   const isRival = ({ number, base }: KnownPull): boolean => number !== pull.number && base === pull.base;
   const files: SharedFile[] = [];
   for (const path of pull.paths.toSorted()) {
-    const others = (await pullsOn(state, path)).filter(isRival);
-    const agents = held.filter((paths) => paths.has(path)).length;
+    const others = changers.get(path)!.filter(isRival);
+    const agents = (await company.holdersOf(pull, path)).length;
     if (others.length + agents > 0) files.push({ path, others, agents });
   }
   return files;

@@ -2,6 +2,7 @@ import * as assert from "uvu/assert";
 import { ConnectedHub, until } from "../support/connected-hub.ts";
 import { STAND_INS } from "../support/forges/all.ts";
 import { CLIENT_ID } from "../support/forges/stand-in.ts";
+import { TestHub } from "../support/hub.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("signing in to a hub through a forge");
@@ -114,6 +115,26 @@ test("a sign-in that is declined, not offered, or for a repository that was repl
   assert.not.match(refused.stderr, forge.project);
   assert.match((await team.refresh()).problem, "no longer the repository that was connected");
   assert.is((await team.manage("member/list")).members.length, 1);
+});
+
+test("roles and pull requests that the forge has not confirmed for a day end", async (sandbox) => {
+  const team = await ConnectedHub.start(sandbox, STAND_INS.GitHub);
+  const { forge, checkout } = team;
+  forge.open({ branch: "topic", head: forge.tip("main"), files: ["README.md"] });
+  await team.connect("--client-id", CLIENT_ID);
+  const member = await logIn(team, forge.accounts[1]);
+  forge.intercept(/./, () => ({ status: 401 }), Number.POSITIVE_INFINITY);
+  const later = async (hours) => {
+    await team.hub.stop();
+    const clock = new URL("../support/clock.cjs", import.meta.url).pathname;
+    const env = { NODE_OPTIONS: `--require=${clock}`, SKEIN_TEST_CLOCK_MS: String(hours * 3_600_000) };
+    team.hub = await TestHub.start(sandbox, ["--port", new URL(team.hub.url).port], env);
+    const hasFailed = ({ problem_at }) => problem_at > Date.now() + (hours - 1) * 3_600_000;
+    await until(async () => (await team.manage("repo/connections")).jobs.every(hasFailed));
+    return [await member.role(), checkout.json("check-edit", "README.md").status];
+  };
+  assert.equal(await later(23), ["contributor", "fyi"]);
+  assert.equal(await later(25), [undefined, "clean"]);
 });
 
 test.run();

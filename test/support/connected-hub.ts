@@ -20,6 +20,8 @@ export class ConnectedHub {
     forge.pageSize = 100;
     const hub = await TestHub.start(sandbox, serve, env);
     checkout.ok("client", "connect");
+    // A loaded machine must not pass for a hub that is down.
+    checkout.ok("config", "hub.hookTimeout", "30s");
     const [{ token: login }] = JSON.parse(hub.top.read("home/.config/skein/hubs.json"));
     return Object.assign(new ConnectedHub(), { checkout, forge, hub, login });
   }

@@ -11,6 +11,7 @@ import {
   type Collision,
   END,
   INTEND,
+  LONGEST_BRANCH,
   LOOK,
   MOST_LINES,
   MOST_PATHS,
@@ -55,9 +56,13 @@ export class HubLink implements Team {
     return this.line.failure;
   }
 
+  get #branch(): string {
+    return this.#context.checkout.git?.branch()?.slice("refs/heads/".length).slice(0, LONGEST_BRANCH) ?? "";
+  }
+
   async look(all: readonly string[]): Promise<Meeting | undefined> {
     const paths = all.slice(0, MOST_PATHS);
-    const reply = await this.line.ask(LOOK, () => ({ paths }), LOOKED);
+    const reply = await this.line.ask(LOOK, () => ({ paths, branch: this.#branch }), LOOKED);
     return reply && this.#meeting(paths, reply.company);
   }
 
@@ -79,7 +84,7 @@ export class HubLink implements Team {
   }
 
   async intend(task: string | undefined, paths: readonly string[]): ReturnType<Team["intend"]> {
-    const reply = await this.line.ask(INTEND, () => ({ task, paths }), OVERLAPS);
+    const reply = await this.line.ask(INTEND, () => ({ task, paths, branch: this.#branch }), OVERLAPS);
     await this.share();
     if (!reply) return undefined;
     const overlaps = (await this.strangersAmong(reply.overlaps, ({ holder }) => holder)).map(
@@ -165,6 +170,8 @@ export class HubLink implements Team {
       checkout: this.#mirror.nameOf(checkout),
       task,
       intent,
+      // A link may speak for a session in another worktree.
+      branch: checkout === this.#context.checkout.id ? this.#branch : undefined,
       ttl: session.term.until - now,
       client: client && (client.hasHooks ? "hooks" : "tools"),
       paths: [...(edits?.keys() ?? [])].slice(0, MOST_PATHS),

@@ -24,6 +24,8 @@ export const MOST_LINES = 200_000;
 export const ACTOR = pipe(string(), regex(/^[\w.%~!*'()-]{1,1600}:[\w.%~!*'()/-]{1,3200}$/));
 /** A store's digest, and that of one of its checkouts. */
 export const CHECKOUT = pipe(string(), regex(/^([0-9a-f]{16}\/[0-9a-f]{16})?$/));
+export const LONGEST_BRANCH = 255;
+const BRANCH = pipe(string(), maxLength(LONGEST_BRANCH));
 const PATH = pipe(string(), check(isSafePath, "expected a path from the repository's root"));
 
 function areSpans(edges: number[]): boolean {
@@ -69,7 +71,10 @@ export type Collision = InferOutput<typeof COLLISION>;
 
 export const LOOK = {
   name: "session look",
-  input: { paths: { type: "path", list: true, help: "the files whose holders to name" } },
+  input: {
+    paths: { type: "path", list: true, help: "the files whose holders to name" },
+    branch: { type: "json", schema: BRANCH, help: "the Git branch, whose own pull request is left out" },
+  },
 } as const satisfies { name: string; input: Fields };
 
 export const REPORT = {
@@ -90,7 +95,7 @@ export const REPORT = {
 
 export const INTEND = {
   name: "session intend",
-  input: { task: REPORT.input.task, paths: REPORT.input.intent },
+  input: { task: REPORT.input.task, paths: REPORT.input.intent, branch: LOOK.input.branch },
 } as const satisfies { name: string; input: Fields };
 
 export const NOTICES = { name: "session notices", input: {} };

@@ -118,6 +118,7 @@ const HOLD = object({
   lines: optional(array(object({ first: WHOLE, last: WHOLE }))),
   announced: boolean(),
   handedTo: optional(ACTOR),
+  pulls: optional(upTo(100, ACTOR)),
 });
 
 export const SURVEY = object({

@@ -12,6 +12,7 @@ import { ANNOUNCEMENT_MS, dropHold, emptyHold, holds, holdsOf, saveHold } from "
 import { recoverNotices } from "../lasting-notices.ts";
 import { collectNotices, notify } from "../notices.ts";
 import { overlapsWith } from "../overlaps.ts";
+import { pullsOn } from "../pull-requests.ts";
 import { edgesOf, spansOf } from "../regions.ts";
 import { unheardReleases } from "../release.ts";
 import { intendersOn, isOwnSide, judgeByFile, recipientOf, rivalsOn } from "../rivals.ts";
@@ -27,10 +28,10 @@ export const lookAtHolders = sharedOperation({
   ...LOOK,
   summary: "Name those who hold or intend files, with the outline of each hold",
   role: "reader",
-  decide(context, { paths }) {
+  decide(context, { paths, branch }) {
     checkLengths(paths);
     return context.store.state.read(async (state) => ({
-      company: await companyOn(state, presenceOf(context), paths),
+      company: await companyOn(state, { ...presenceOf(context), branch }, paths),
     }));
   },
 });
@@ -48,6 +49,7 @@ export const reportSession = sharedOperation({
       const presence: Presence = {
         ...presenceOf(context),
         checkout: { id: checkout, root: "", git: undefined },
+        branch: report.branch,
         onNotices: () => (hasNotices = true),
       };
       const earlier = (await sessions.inForce(tx, [presence.actor]))?.data;
@@ -76,11 +78,11 @@ export const meetIntent = sharedOperation({
   ...INTEND,
   summary: "Name the work that overlaps a session's new task",
   role: "contributor",
-  decide(context, { task: given, paths }): Promise<Overlaps> {
+  decide(context, { task: given, paths, branch }): Promise<Overlaps> {
     checkLengths(paths);
     const task = given && plainLine(given);
     return context.store.state.transact(async (tx) => {
-      const presence = presenceOf(context);
+      const presence = { ...presenceOf(context), branch };
       await touchSession(tx, presence, { task });
       const overlaps = (await overlapsWith(tx, presence, paths)).map(({ lines, marks, ...overlap }) => ({
         ...overlap,
@@ -171,7 +173,8 @@ async function companyOn(
   const company: ToldCompany[] = [];
   for (const path of paths) {
     const held = await holds.list(state, [path]);
-    const told: ToldCompany = { rivals: [], intenders: await intendersOn(state, actor, path), yielded: [] };
+    const intenders = [...(await intendersOn(state, actor, path)), ...(await pullsOn(state, presence, path))];
+    const told: ToldCompany = { rivals: [], intenders, yielded: [] };
     company.push(told);
     if (held.every(({ value }) => value.holder === actor && !value.data.handedTo)) continue;
     for (const { value: lease } of held) {
