@@ -1,6 +1,7 @@
 // Real `git http-backend` behind a loopback server that can misbehave on request.
 // It runs in the test's process, so commands that call it must be started with `startSkein`.
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 
@@ -56,6 +57,8 @@ export class GitServer {
     const { method, headers } = incoming;
     const line = `${method} ${incoming.url}`;
     const request = { line, method, path, query, headers, body: await buffer(incoming) };
+    // A hub may still be calling as its test ends.
+    if (!existsSync(this.served.root)) return response.destroy();
     this.requests.push(request);
     const rule = this.#rules.find(({ pattern, times }) => times > 0 && pattern.test(line));
     if (rule) rule.times--;
