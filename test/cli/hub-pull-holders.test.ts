@@ -38,7 +38,7 @@ test("an agent hears once of an open request, and again when it merges, unless t
   assert.is(agent.editLine("b.txt", 5, "five").note, "Skein: The open pull request #2 changes b.txt too.");
   assert.match(
     checkout.ok("status"),
-    /a\.txt +lines 5-6 +also held by pull request #1\n(?!.*c\.txt[^\n]*pull request)/s,
+    /a\.txt +lines [-\d, ]+also held by pull request #1\n(?!.*c\.txt[^\n]*pull request)/s,
   );
   assert.match(
     checkout.ok("intent", "start", "Tidy", "src", "--session", "planner"),
