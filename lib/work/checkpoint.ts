@@ -15,7 +15,7 @@ import { collectFiles } from "./files/collect.ts";
 import { FOUND_FILES, linkFiles, withFiles } from "./files/found.ts";
 import { workPlaces } from "./files/place.ts";
 import { raiseOverlaps } from "./inbox/claimed-work.ts";
-import { type Files, findWork, leadOf, nameOfWork, OUTCOMES, type Work } from "./items.ts";
+import { type Files, findWork, hasFilesToBring, leadOf, nameOfWork, OUTCOMES, type Work } from "./items.ts";
 import { cleanText, writeNote } from "./notes.ts";
 import { type Overlap, overlapsOf } from "./overlaps.ts";
 import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
@@ -59,6 +59,8 @@ export interface Checkpointed extends ToldPromises {
   overlaps: Overlap[];
   /** The work that was waiting only on this. */
   freed: string[];
+  /** A former lead left files, which `work takeover` brings. */
+  hasFilesToBring?: true | undefined;
 }
 
 export const checkpointWork = sharedOperation({
@@ -119,7 +121,14 @@ async function decide(context: SharedContext, report: Report): Promise<Checkpoin
   );
   const work = await new Viewer(store.objects).work(seen);
   const told = await promisesForWork(store, seen.work);
-  return { work, event: seen.work.lastEvent, overlaps, freed: freed.map(nameOfWork), ...told };
+  return {
+    work,
+    event: seen.work.lastEvent,
+    overlaps,
+    freed: freed.map(nameOfWork),
+    hasFilesToBring: (seen.standing && hasFilesToBring(seen.work, place)) || undefined,
+    ...told,
+  };
 }
 
 async function record(

@@ -102,6 +102,7 @@ export async function takeClaim(
     stints: isNewStint ? [...work.stints, { ...place, actor }].slice(-MOST_STINTS) : work.stints,
     paused: undefined,
     isHandedOver: undefined,
+    isUnbrought: leadOf(work) === actor ? work.isUnbrought : true,
   };
 }
 
@@ -122,7 +123,7 @@ export async function renewClaim(tx: Transaction, work: Work, actor: ActorId, fe
   throw new SkeinError("stale", `${fate}; nothing was recorded`, {
     hint: wasFenced
       ? `stop working on it; \`skein work show ${name}\` says where it stands`
-      : `\`skein work takeover ${name}\` makes you its lead`,
+      : `\`skein work takeover ${name}\` makes you its lead; with --claim-only it brings no files`,
     details: { work: name, holder: claim?.holder, fence: claim?.fence },
   });
 }

@@ -36,6 +36,13 @@ export function isSameCheckout(left: Place | undefined, right: Place | undefined
   return left?.checkout === right?.checkout && left?.machine === right?.machine;
 }
 
+/** Whether an earlier lead's files lie elsewhere than `place`, and no takeover has offered them. */
+export function hasFilesToBring(work: Work, place: Place | undefined): boolean {
+  const { isUnbrought, files, stints } = work;
+  const source = files?.count ? files : stints.find(({ actor }) => actor !== leadOf(work));
+  return isUnbrought === true && source !== undefined && !isSameCheckout(source, place);
+}
+
 /** What a checkpoint found. */
 export interface Files extends Place {
   /** A turn record: each changed file as it was at the origin, and as it is. */
@@ -73,6 +80,8 @@ export interface Work {
   waitingOn: number[];
   files?: Files | undefined;
   stints: Stint[];
+  /** Its lead came by it without a takeover, and so without its files. */
+  isUnbrought?: true | undefined;
   created: number;
   updated: number;
   /** The numbers of its first and its latest event. */

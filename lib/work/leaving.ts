@@ -42,7 +42,7 @@ export const markPresence = sharedOperation({
         const claim = (await claims.get(tx, [work.id]))!;
         if (isBack) claims.put(tx, [work.id], { ...claim, data: { reported: tx.now } });
         const filed = withFiles(work, files, actor);
-        const isRecorded = !isBack && files ? (true as const) : undefined;
+        const isRecorded = !isBack && files && filed.files === files ? (true as const) : undefined;
         const stints = filed.stints.map((stint) =>
           stint.actor === leadOf(work) ? { ...stint, isRecorded } : stint,
         );

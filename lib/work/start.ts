@@ -14,7 +14,7 @@ import { recordEvent } from "./events.ts";
 import { canonicalName, checkKey, checkPaths, PATHS, PLACE, parseIssue } from "./fields.ts";
 import { placeOf } from "./files/place.ts";
 import { raiseOverlaps } from "./inbox/claimed-work.ts";
-import { findWork, isSameCheckout, lookUpWork, nameOfWork, parseWorkId, type Work } from "./items.ts";
+import { findWork, hasFilesToBring, lookUpWork, nameOfWork, parseWorkId, type Work } from "./items.ts";
 import { cleanText, writeNote } from "./notes.ts";
 import { type Overlap, overlapsOf } from "./overlaps.ts";
 import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
@@ -53,9 +53,10 @@ export const startWork = sharedOperation({
   summary: "Claim work that outlasts this session",
   role: "contributor",
   input: FIELDS,
-  async prepare(context, { key, issue, dependsOn }) {
+  async prepare(context, { title, key, issue, dependsOn }) {
     const name = <Name extends string | undefined>(text: Name): Name => canonicalName(context.checkout, text);
     return {
+      title: name(title),
       key: name(key),
       issue: name(issue),
       dependsOn: dependsOn.map(name),
@@ -86,13 +87,11 @@ export const startWork = sharedOperation({
       (tx) => start(tx, context, wish, note),
       once(operationId, ["work start", actor, chosen]),
     );
-    const { files, stints } = seen.work;
-    const isElsewhere = files?.count && !isSameCheckout(files, place) && stints.length > 0;
     return {
       work: await viewer.work(seen),
       ...started,
       ...(await promisesForWork(store, seen.work)),
-      hasFilesToBring: isElsewhere ? true : undefined,
+      hasFilesToBring: (!input.unclaimed && hasFilesToBring(seen.work, place)) || undefined,
     };
   },
   async apply(context, started, { preflight, unclaimed }) {
@@ -116,7 +115,10 @@ interface Wish extends Input<typeof FIELDS> {
 async function readWish(input: Input<typeof FIELDS>): Promise<Wish> {
   const id = [input.key, input.title].find((text) => text !== undefined && parseWorkId(text));
   const keyAsIssue = input.key && parseIssue(input.key);
-  const issue = input.issue === undefined ? keyAsIssue : parseIssue(input.issue.replace(/^\d+$/, "#$&"));
+  const issue =
+    input.issue === undefined
+      ? keyAsIssue || parseIssue(input.title ?? "")
+      : parseIssue(input.issue.replace(/^\d+$/, "#$&"));
   if (input.issue !== undefined && (!issue || (keyAsIssue && keyAsIssue !== issue)))
     throw new SkeinError(
       "usage",

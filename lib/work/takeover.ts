@@ -12,7 +12,7 @@ import { type Brought, bringFiles } from "./files/bring.ts";
 import type { Legacy } from "./files/legacy.ts";
 import { placeOf } from "./files/place.ts";
 import { passWork } from "./inbox/claimed-work.ts";
-import { findWork, nameOfWork } from "./items.ts";
+import { findWork, nameOfWork, saveWork } from "./items.ts";
 import { pauseLostLeads } from "./leaving.ts";
 import { promisesForWork, type ToldPromises } from "./promises/tell.ts";
 import { announce } from "./start.ts";
@@ -54,6 +54,7 @@ export const takeOverWork = sharedOperation({
           "stale",
           `the claim on ${nameOfWork(work.id)} is no longer under fence ${input.fence}`,
         );
+      const isFirst = work.isUnbrought;
       const from = standing && !speaksFor(actor, standing.lead) ? standing.lead : undefined;
       if (from && !standing!.isStale && !input.force) throw heldError(work, standing!, tx.now);
       if (from) {
@@ -67,14 +68,21 @@ export const takeOverWork = sharedOperation({
           actor,
         });
       }
-      return { seen: await see(tx, store.settings, work), from };
+      work = { ...work, isUnbrought: undefined };
+      await saveWork(tx, work);
+      return { seen: await see(tx, store.settings, work), from, isFirst };
     };
-    const { seen, from } = await store.state.transact(
+    const { seen, from, isFirst } = await store.state.transact(
       take,
       once(operationId, ["work takeover", actor, input]),
     );
     const { files, stints, paths } = seen.work;
-    const legacy: Legacy = { checkpoint: files && { ...files, changes: files.changes.id }, stints, paths };
+    const legacy: Legacy = {
+      checkpoint: files && { ...files, changes: files.changes.id },
+      stints,
+      paths,
+      isFirst,
+    };
     return {
       work: await new Viewer(store.objects).work(seen),
       from,

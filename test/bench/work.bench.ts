@@ -94,6 +94,11 @@ try {
         return ["checkpoint", "--session", "s1", "-m", `Step ${round}`];
       },
     },
+    command(
+      "takeover from a silent lead",
+      (at) => ["takeover", "--force", "--session", `t${at}`, `k${2 * at + 3}`],
+      "in place of",
+    ),
   ];
   const title = `${ITEMS} pieces of work and ${EVENTS} other events, no daemon`;
   // First, while both stores have the same sessions.

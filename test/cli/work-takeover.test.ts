@@ -71,6 +71,7 @@ test("a conflict loses neither side, even in a file that snapshots leave out", (
     ".gitignore": "*.log\n",
   });
   assert.match(work(there, "b", "start", "w1"), "`skein work takeover w1` brings them");
+  assert.match(work(there, "b", "checkpoint", "-m", "Began"), "brings them");
   const { status, stdout } = there.skein("work", "takeover", "w1", "--session", "b", "--json");
   const { conflicts } = JSON.parse(stdout).files;
   assert.equal(

@@ -60,6 +60,7 @@ test("identity is an id, a key or an issue however it is spelt, and never a titl
   ann.ok("start", "--issue", "12", "Same title");
   for (const name of ["#12", "acme/shop#12", "https://github.com/acme/shop/issues/12#issuecomment-1", "w1"])
     assert.is(bob.run("start", "--key", name, "Other words").status, 4, name);
+  assert.is(bob.run("start", "https://github.com/acme/shop/issues/12").status, 4);
   assert.is(bob.json("start", "--key", "k", "Same title").work.id, "w2");
   assert.is(bob.json("start", "--preflight", "--issue", "other/shop#12", "Elsewhere").is_new, true);
   assert.match(bob.run("start", "--key", "k", "--issue", "12").stderr, "names both w2 and w1");

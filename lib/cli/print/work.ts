@@ -30,6 +30,8 @@ import type { EventView, WorkView } from "../../work/views.ts";
 import type { Output } from "../output.ts";
 import { printChanges } from "./changes.ts";
 
+const LONGEST_LISTED = 120;
+
 function printOverlaps(out: Output, overlaps: readonly Overlap[]): void {
   for (const overlap of overlaps) out.line(`It overlaps ${describeOverlap(overlap)}.`);
 }
@@ -62,20 +64,25 @@ export function printStarted(
   if (work?.waitingOn) out.line(`It waits on ${listSome(work.waitingOn)}.`);
   printOverlaps(out, overlaps);
   printPromises(out, told);
-  if (hasFilesToBring)
-    out.line(`Its files are in another checkout; \`skein work takeover ${work!.id}\` brings them.`);
+  if (hasFilesToBring) printFilesToBring(out, work!);
+}
+
+function printFilesToBring(out: Output, { id }: WorkView): void {
+  out.line(`Its files are in another checkout; \`skein work takeover ${id}\` brings them.`);
 }
 
 export function printCheckpointed(
-  { work, event, overlaps, freed, ...told }: Checkpointed,
+  { work, event, overlaps, freed, hasFilesToBring, ...told }: Checkpointed,
   out: Output,
 ): void {
-  const files = work.files === undefined ? "" : `, with ${plural(work.files, "changed file")}`;
+  const files =
+    work.files === undefined || hasFilesToBring ? "" : `, with ${plural(work.files, "changed file")}`;
   out.line(
     `Recorded event ${event}${files}; ${work.id} is ${work.outcome ?? (work.lead ? work.state : "handed over")}.`,
   );
   printOverlaps(out, overlaps);
   printPromises(out, told);
+  if (hasFilesToBring) printFilesToBring(out, work);
   if (freed.length > 0) out.line(`No longer waiting: ${listSome(freed)}.`);
 }
 
@@ -119,7 +126,7 @@ function printList(out: Output, heading: string | undefined, all: readonly WorkV
   if (heading && all.length > 0) out.line(out.paint("bold", heading));
   const rows = all.map((work) => [
     out.paint("cyan", work.id),
-    `${describeTitle(work)}: ${describeStanding(work)}`,
+    `${describeTitle(work)}: ${describeStanding(work)}${work.blocker ? `; ${describeSaid(work.blocker, LONGEST_LISTED)}` : ""}`,
   ]);
   out.table(rows, heading ? "  " : "");
 }

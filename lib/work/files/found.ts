@@ -6,7 +6,7 @@ import type { ActorId } from "../../operation/actor.ts";
 import type { ObjectReader } from "../../store/objects/object-store.ts";
 import { turnRecords } from "../../timeline/changes.ts";
 import { COUNT, HEX_ID, PLACE, PLACE_ENTRIES } from "../fields.ts";
-import type { Files, Work } from "../items.ts";
+import { type Files, hasFilesToBring, type Work } from "../items.ts";
 
 export interface FoundFiles extends Omit<Files, "changes"> {
   changes: ObjectId;
@@ -31,8 +31,9 @@ export async function linkFiles(
   return found && { ...found, changes: new Link(found.changes) };
 }
 
+/** Files that are still to be brought are not written over: this lead's edits are found when they are. */
 export function withFiles(work: Work, files: Files | undefined, actor: ActorId): Work {
-  if (!files) return work;
+  if (!files || hasFilesToBring(work, files)) return work;
   const { changes, count, snapshot, ...place } = files;
-  return { ...work, files, stints: [{ ...place, actor }] };
+  return { ...work, files, stints: [{ ...place, actor }], isUnbrought: undefined };
 }

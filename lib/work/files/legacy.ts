@@ -24,6 +24,8 @@ export interface Legacy {
   /** Those since the checkpoint, the new lead's last. */
   stints: Stint[];
   paths: string[];
+  /** The new lead has not had the files yet, so its own edits do not carry them on. */
+  isFirst: boolean | undefined;
 }
 
 interface Left {
@@ -35,7 +37,7 @@ interface Left {
 
 export async function changesLeft(
   context: OperationContext,
-  { checkpoint, stints, paths }: Legacy,
+  { checkpoint, stints, paths, isFirst }: Legacy,
 ): Promise<Left> {
   const { store } = context;
   const { changes } = await readTurn(store.objects, checkpoint && new Link(checkpoint.changes));
@@ -46,6 +48,7 @@ export async function changesLeft(
   for (const [index, stint] of stints.entries()) {
     if (stint.isRecorded || stint.machine !== here?.machine) continue;
     const successor = stints.slice(index).find(({ actor }) => actor !== stint.actor);
+    if (isFirst && !successor) continue;
     const recorded = await recordedEdits(store, stint, successor?.time);
     const isUnseen = successor && !stint.isWatched && !isSameCheckout(stint, here);
     isIncomplete ||= recorded.isIncomplete;

@@ -1,4 +1,5 @@
 import type { ObjectId } from "../../../objects-format/object.ts";
+import { plainLine } from "../../base/text.ts";
 import { recipeRecords } from "../../evidence/recipe.ts";
 import { subjectToCheck } from "../../evidence/run/checked-subject.ts";
 import type { RunListeners } from "../../evidence/run/run-commands.ts";
@@ -24,7 +25,9 @@ export async function checkPromises(
   for (const [digest, name] of names) {
     if (request.signal?.aborted) break;
     const recipe = await recipeRecords.read(context.store.objects, digest);
-    await runRecipe(context, { ...request, name, recipe, subject });
+    const { isReused, receipt } = await runRecipe(context, { ...request, name, recipe, subject });
+    if (isReused && receipt.outcome === "failed")
+      request.onRemark?.(`${plainLine(name)} has failed on these files before; --again runs it once more`);
   }
   return promiseStatus.run(context, question);
 }

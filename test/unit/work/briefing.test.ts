@@ -38,9 +38,17 @@ test("among writers, readers and kills, each reader gets every event in order, a
       }
     }
   };
-  // A reader that dies loses its page and its delivery, and what it had read but not acknowledged.
-  const reader = (name) => ({ context: contextOf(repo, name), kept: [], deliveries: [] });
-  const read = async ({ context, kept, deliveries }, { limit, diesAtPage, repeats }) => {
+  // Reading writes nothing, so a reader that dies there only loses its pages. One that acknowledges is really killed.
+  const reader = (name) => ({
+    name,
+    context: contextOf(repo, name),
+    kept: [],
+    deliveries: [],
+    places: [0],
+    usual: 200,
+  });
+  const read = async (self, { limit, diesAtPage, repeats, diesInAck }) => {
+    const { name, context, kept, deliveries } = self;
     const events = [];
     let [page, result] = [undefined, undefined];
     for (let number = 0; !result?.delivery; number++) {
@@ -57,9 +65,22 @@ test("among writers, readers and kills, each reader gets every event in order, a
         );
       await sleep(10);
     }
+    const place = result.through - events.length;
+    assert.ok(self.places.includes(place), `it began after ${place}, and not ${self.places}`);
+    kept.push(...events.slice(kept.length - place));
+    if (diesInAck && events.length > 0) {
+      const began = performance.now();
+      const { child, done } = repo.startSkein(["work", "ack", "--session", name, result.delivery]);
+      const timer = setTimeout(() => child.kill("SIGKILL"), (self.usual * diesInAck) / 100);
+      const { signal } = await done;
+      clearTimeout(timer);
+      self.usual = signal ? self.usual * 1.3 : performance.now() - began;
+      self.places = signal ? [place, result.through] : [result.through];
+      return;
+    }
     deliveries.push(result.delivery);
     await perform(context, acknowledgeBriefing, { delivery: result.delivery });
-    kept.push(...events);
+    self.places = [result.through];
     if (repeats)
       await perform(context, acknowledgeBriefing, { delivery: deliveries[deliveries.length >> 1] });
   };
@@ -69,6 +90,7 @@ test("among writers, readers and kills, each reader gets every event in order, a
     limit: fc.integer({ min: 1, max: 5 }),
     diesAtPage: fc.nat(6),
     repeats: fc.boolean(),
+    diesInAck: fc.option(fc.integer({ min: 70, max: 110 }), { freq: 2 }),
   });
   const reading = readers.map(async (each, at) => {
     const habits = sample(habit, 200, at);
