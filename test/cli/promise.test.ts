@@ -160,6 +160,7 @@ test("status follows the pinned recipe on exactly these files, and what nothing 
     .ok("run-recipe", "good");
   repo.ok("promise", "report", "p1", "-m", "it holds");
   assert.equal([exit("status"), exit("check"), exit("status")], [3, 1, 1]);
+  assert.match(repo.skein("promise", "check").stderr, "good has failed on these files before; --again");
   repo.ok("promise", "amend", "p1", "-m", "new recipe", "--add-check", "good=It is good");
   assert.is(exit("status"), 0);
   repo.ok("promise", "amend", "p1", "-m", "more", "--add-criterion", "It is kind");
