@@ -42,8 +42,8 @@ test("a change holds no difference that Git itself would not commit", async (san
 
 test("work that goes on from a landed topic branch can undo what landed", async (sandbox) => {
   const repo = await project(sandbox);
-  repo.git("switch", "-qc", "topic");
   await act(repo, startChange, { asked: "Add" });
+  repo.git("switch", "-qc", "topic");
   await act(await checkAndApprove(repo.write("new", "new").commit()), landChange);
   repo.git("switch", "-qc", "next");
   await act(repo, startChange, { asked: "Take back" });

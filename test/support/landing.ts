@@ -44,6 +44,7 @@ export async function act(directory, operation, input = {}, face = {}) {
 export async function project(sandbox, files = PROJECT_FILES) {
   const repo = sandbox.gitRepository("repo", files);
   await createStore(repo.path(".git/skein"));
+  sandbox.backing?.connect(repo);
   return repo;
 }
 
@@ -51,6 +52,7 @@ export async function project(sandbox, files = PROJECT_FILES) {
 export async function plainProject(sandbox, files = PROJECT_FILES) {
   const home = sandbox.directory("project", files);
   await createStore(home.path(".skein"));
+  sandbox.backing?.connect(home);
   await act(home, createWorkspace, { directory: "." });
   await act(home, checkpoint);
   return home;

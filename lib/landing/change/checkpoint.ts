@@ -23,7 +23,7 @@ import {
 } from "./changes.ts";
 import { checkNotUnderWay, type Work, workOfWorkspace } from "./checkout-work.ts";
 import { workOfGitCheckout } from "./git-work.ts";
-import { changeHere, fillChange, workHere, workingHere } from "./here.ts";
+import { changeHere, fillChange, isOfCheckout, workHere, workingHere } from "./here.ts";
 import { type Revised, restack, revise } from "./revise.ts";
 import { type ChangeView, showChange } from "./show.ts";
 import { addOmissions, OMIT_FIELD } from "./terms.ts";
@@ -199,7 +199,15 @@ export async function refreshChange(
 ): Promise<Refreshed> {
   const here = await changeHere(context);
   const change = named ?? here;
-  if (here !== undefined && change === here)
-    return { ...(await perform(context, checkpointChange, { change })), isHere: true };
-  return { ...(await perform(context, prepareChange, { change })), isHere: false, skipped: [] };
+  const take = async (change: string): Promise<Refreshed> => ({
+    ...(await perform(context, checkpointChange, { change })),
+    isHere: true,
+  });
+  if (here !== undefined && change === here) return take(here);
+  const prepared = await perform(context, prepareChange, { change });
+  // Many make their topic branch only after starting. A change that holds nothing can lose nothing by following.
+  const isEmpty = prepared.revision === prepared.base && prepared.conflicts.length === 0;
+  if (here === undefined && isEmpty && (await isOfCheckout(context, prepared.change)))
+    return take(prepared.change);
+  return { ...prepared, isHere: false, skipped: [] };
 }

@@ -46,6 +46,12 @@ export async function changeHere(context: OperationContext): Promise<string | un
   return (await workingHere(context))?.change;
 }
 
+/** True if the change is worked on in this checkout, on whichever branch. */
+export async function isOfCheckout({ store, checkout }: OperationContext, change: string): Promise<boolean> {
+  const hub = store.settings.get("hub.identity");
+  return (await store.state.read((state) => placesByChange.get(state, [change, hub])))?.[0] === checkout.id;
+}
+
 /** The `prepare` of an operation whose change may go unnamed. */
 export async function fillChange(
   context: OperationContext,

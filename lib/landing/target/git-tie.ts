@@ -150,7 +150,7 @@ async function follow(context: OperationContext, target: Target): Promise<Synced
 
 function lostBranch(target: string, branch: string, commit: GitId): SkeinError {
   return new SkeinError("not_found", `the Git branch ${branch}, to which ${target} is tied, is gone`, {
-    hint: `\`git branch ${branch} ${commit}\` brings it back; \`skein target protect BRANCH\` makes a target of another`,
+    hint: `\`git branch ${branch} ${commit}\` brings it back; \`skein target protect BRANCH\` makes a target of another, for --target`,
   });
 }
 
