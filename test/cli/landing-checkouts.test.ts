@@ -4,6 +4,7 @@ import * as assert from "uvu/assert";
 import { abandonChange } from "../../lib/landing/change/amend.ts";
 import { checkpointChange } from "../../lib/landing/change/checkpoint.ts";
 import { landChange } from "../../lib/landing/change/land.ts";
+import { openChange } from "../../lib/landing/change/open.ts";
 import { showChange } from "../../lib/landing/change/show.ts";
 import { startChange } from "../../lib/landing/change/start.ts";
 import { verifyTarget } from "../../lib/landing/target/verify.ts";
@@ -43,6 +44,7 @@ test("a change holds no difference that Git itself would not commit", async (san
 test("work that goes on from a landed topic branch can undo what landed", async (sandbox) => {
   const repo = await project(sandbox);
   await act(repo, startChange, { asked: "Add" });
+  await act(repo, openChange, { asked: "Another", name: "another" });
   repo.git("switch", "-qc", "topic");
   await act(await checkAndApprove(repo.write("new", "new").commit()), landChange);
   repo.git("switch", "-qc", "next");
@@ -51,7 +53,7 @@ test("work that goes on from a landed topic branch can undo what landed", async 
 
   await checkAndApprove(repo);
   const { stderr } = repo.write("late", "").skein("change", "land");
-  assert.match(stderr, /^note: change 2 has landed without the edits to late since/);
+  assert.match(stderr, /^note: change 3 has landed without the edits to late since/);
   assert.match(await failure(act(repo, startChange, { asked: "More" })), /^conflict: .*lacks that commit/);
   repo.commit().git("merge", "-q", "main");
   await act(repo, startChange, { asked: "More" });
@@ -73,21 +75,24 @@ test("naming a change in the wrong checkout does not replace its work", async (s
   assert.equal(await taken(repo), ["added near"]);
 });
 
-test("a file that only a draft held stays out of the target's history, and can be purged", async (sandbox) => {
-  const repo = await project(sandbox);
-  const work = await draft(repo, "one", { kept: "" });
-  work.ok("workspace", "checkpoint");
-  await taken(work.write("notes", "hunter2"));
-  await act(await checkAndApprove(work.remove("notes").write("more", "")), landChange);
-  const history = repo.storeGit("log", "--format=", "--name-only", "refs/targets/main");
-  assert.equal(history.split("\n").sort(), ["Makefile", "kept", "more", "text"]);
-  await act(repo, startChange, { asked: "Give up" });
-  await taken(repo.write("notes", "hunter2"));
-  await act(repo, abandonChange);
-  repo.remove("notes").ok("gc", "--purge", "notes");
-  assert.not.match(repo.storeGit("cat-file", "--batch-all-objects", "--batch"), "hunter2");
-  assert.match(await failure(act(work, showChange, { at: 2 })), /^not_found: .*purged/);
-  assert.equal([(await act(repo, showChange)).files, (await act(repo, verifyTarget)).problems], [[], []]);
-});
+test.atHome(
+  "a file that only a draft held stays out of the target's history, and can be purged",
+  async (sandbox) => {
+    const repo = await project(sandbox);
+    const work = await draft(repo, "one", { kept: "" });
+    work.ok("workspace", "checkpoint");
+    await taken(work.write("notes", "hunter2"));
+    await act(await checkAndApprove(work.remove("notes").write("more", "")), landChange);
+    const history = repo.storeGit("log", "--format=", "--name-only", "refs/targets/main");
+    assert.equal(history.split("\n").sort(), ["Makefile", "kept", "more", "text"]);
+    await act(repo, startChange, { asked: "Give up" });
+    await taken(repo.write("notes", "hunter2"));
+    await act(repo, abandonChange);
+    repo.remove("notes").ok("gc", "--purge", "notes");
+    assert.not.match(repo.storeGit("cat-file", "--batch-all-objects", "--batch"), "hunter2");
+    assert.match(await failure(act(work, showChange, { at: 2 })), /^not_found: .*purged/);
+    assert.equal([(await act(repo, showChange)).files, (await act(repo, verifyTarget)).problems], [[], []]);
+  },
+);
 
 test.run();

@@ -155,7 +155,7 @@ test("a change cannot set its own rules, and an agent cannot set any", async (sa
   assert.match(await failure(act(repo, setPolicy, { approveBy: ["key"] })), /^bad_input: .*1 approver/);
 });
 
-test("on one machine a second session name is not a second person", async (sandbox) => {
+test.atHome("on one machine a second session name is not a second person", async (sandbox) => {
   const work = await draft(await plainProject(sandbox), "one", { new: "" });
   await act(work, setPolicy, { approvals: 2 });
   const { inspection } = await act(work, checkChange);
@@ -164,33 +164,36 @@ test("on one machine a second session name is not a second person", async (sandb
   assert.match(await failure(act(work, landChange)), /^pending: .*1 of 2 approvals/);
 });
 
-test("a signed check takes a trusted attestation, in any clone, and verify reads its envelope", async (sandbox) => {
-  const key = sandbox.directory("keys").json("key", "generate").public_key;
-  const policy = {
-    repository: "first-clone",
-    checks: [{ name: "unit", assurance: "signed" }],
-    issuers: [{ name: "me", key }],
-  };
-  const repo = await project(sandbox, {
-    ".skein-rules/policy.json": JSON.stringify(policy),
-    ".skein-rules/recipes/unit.json": '{"commands": [{"id": "unit", "run": ["true"]}]}',
-  });
-  repo.git("switch", "-qc", "topic");
-  await act(repo, startChange, { asked: "Add" });
-  await act(repo, setPolicy, { rules: "targets/main" }, CONFIRMED);
-  await checkAndApprove(repo.write("new", "").commit());
-  assert.match(repo.skein("change", "land").stderr, /only observed.*\nhint: run `skein attest run`/);
-  repo.ok("attest", "run");
-  await act(repo, landChange);
-  assert.equal((await act(repo, verifyTarget)).problems, []);
+test.atHome(
+  "a signed check takes a trusted attestation, in any clone, and verify reads its envelope",
+  async (sandbox) => {
+    const key = sandbox.directory("keys").json("key", "generate").public_key;
+    const policy = {
+      repository: "first-clone",
+      checks: [{ name: "unit", assurance: "signed" }],
+      issuers: [{ name: "me", key }],
+    };
+    const repo = await project(sandbox, {
+      ".skein-rules/policy.json": JSON.stringify(policy),
+      ".skein-rules/recipes/unit.json": '{"commands": [{"id": "unit", "run": ["true"]}]}',
+    });
+    repo.git("switch", "-qc", "topic");
+    await act(repo, startChange, { asked: "Add" });
+    await act(repo, setPolicy, { rules: "targets/main" }, CONFIRMED);
+    await checkAndApprove(repo.write("new", "").commit());
+    assert.match(repo.skein("change", "land").stderr, /only observed.*\nhint: run `skein attest run`/);
+    repo.ok("attest", "run");
+    await act(repo, landChange);
+    assert.equal((await act(repo, verifyTarget)).problems, []);
 
-  await openStore(repo.store).state.transact(async (tx) => {
-    const move = await moves.get(tx, ["main", 2]);
-    const receipts = move.landing.receipts.map(({ envelope, ...row }) => row);
-    moves.put(tx, ["main", 2], { ...move, landing: { ...move.landing, receipts } });
-  });
-  assert.match((await act(repo, verifyTarget)).problems[0].reason, /policy asks for signed/);
-});
+    await openStore(repo.store).state.transact(async (tx) => {
+      const move = await moves.get(tx, ["main", 2]);
+      const receipts = move.landing.receipts.map(({ envelope, ...row }) => row);
+      moves.put(tx, ["main", 2], { ...move, landing: { ...move.landing, receipts } });
+    });
+    assert.match((await act(repo, verifyTarget)).problems[0].reason, /policy asks for signed/);
+  },
+);
 
 test("omissions and paths outside the scope prevent approval until a person amends", async (sandbox) => {
   const home = await plainProject(sandbox);

@@ -23,7 +23,7 @@ import {
 } from "./changes.ts";
 import { checkNotUnderWay, type Work, workOfWorkspace } from "./checkout-work.ts";
 import { workOfGitCheckout } from "./git-work.ts";
-import { changeHere, fillChange, isOfCheckout, workHere, workingHere } from "./here.ts";
+import { changeHere, fillChange, lastChangeOf, workHere, workingHere } from "./here.ts";
 import { type Revised, restack, revise } from "./revise.ts";
 import { type ChangeView, showChange } from "./show.ts";
 import { addOmissions, OMIT_FIELD } from "./terms.ts";
@@ -197,17 +197,17 @@ export async function refreshChange(
   context: OperationContext,
   named: string | undefined,
 ): Promise<Refreshed> {
-  const here = await changeHere(context);
+  const here = (await changeHere(context)) ?? (await strandedChange(context));
   const change = named ?? here;
-  const take = async (change: string): Promise<Refreshed> => ({
-    ...(await perform(context, checkpointChange, { change })),
-    isHere: true,
-  });
-  if (here !== undefined && change === here) return take(here);
-  const prepared = await perform(context, prepareChange, { change });
-  // Many make their topic branch only after starting. A change that holds nothing can lose nothing by following.
-  const isEmpty = prepared.revision === prepared.base && prepared.conflicts.length === 0;
-  if (here === undefined && isEmpty && (await isOfCheckout(context, prepared.change)))
-    return take(prepared.change);
-  return { ...prepared, isHere: false, skipped: [] };
+  if (here !== undefined && change === here)
+    return { ...(await perform(context, checkpointChange, { change })), isHere: true };
+  return { ...(await perform(context, prepareChange, { change })), isHere: false, skipped: [] };
+}
+
+/** Many make their topic branch only after starting. A change that holds nothing loses nothing by following. */
+async function strandedChange(context: OperationContext): Promise<string | undefined> {
+  const change = await lastChangeOf(context);
+  if (change === undefined) return undefined;
+  const { state, files, conflicts } = await perform(context, showChange, { change });
+  return state === "open" && files.length + conflicts.length === 0 ? change : undefined;
 }

@@ -29,6 +29,8 @@ export interface Working {
 
 const changesByPlace = new KeySpace<Working>("change-here");
 const placesByChange = new KeySpace<Place>("change-place");
+/** By checkout and hub. */
+const lastPlaces = new KeySpace<Place>("change-last-place");
 /** By commit and hub. */
 export const changesByCommit = new KeySpace<{ change: string; revision: ObjectId }>("change-commit");
 
@@ -46,10 +48,13 @@ export async function changeHere(context: OperationContext): Promise<string | un
   return (await workingHere(context))?.change;
 }
 
-/** True if the change is worked on in this checkout, on whichever branch. */
-export async function isOfCheckout({ store, checkout }: OperationContext, change: string): Promise<boolean> {
+/** The change that last came to this checkout, on whichever branch, unless it has left. */
+export function lastChangeOf({ store, checkout }: OperationContext): Promise<string | undefined> {
   const hub = store.settings.get("hub.identity");
-  return (await store.state.read((state) => placesByChange.get(state, [change, hub])))?.[0] === checkout.id;
+  return store.state.read(async (state) => {
+    const place = await lastPlaces.get(state, [checkout.id, hub]);
+    return place && (await changesByPlace.get(state, place))?.change;
+  });
 }
 
 /** The `prepare` of an operation whose change may go unnamed. */
@@ -76,6 +81,7 @@ export async function workHere(store: Store, checkout: Checkout, working: Workin
     if (former && (await changesByPlace.get(tx, former))?.change === change)
       changesByPlace.delete(tx, former);
     changesByPlace.put(tx, place, working);
+    lastPlaces.put(tx, [place[0], place[2]], place);
     placesByChange.put(tx, [change, place[2]], place);
   });
 }
