@@ -82,12 +82,29 @@ function canonicalize(value: unknown, depth: number): unknown {
     throw new FormatError(`${Object.prototype.toString.call(value)} cannot be stored`);
   }
   const fields = new Map<string, unknown>();
-  for (const key of Object.keys(value).sort(compareKeys)) {
+  for (const key of sortedKeys(value)) {
     const field = (value as Record<string, unknown>)[key];
-    if (key === "__proto__" || !survivesAsText(key)) throw new FormatError(`"${key}" cannot be a field name`);
     if (field !== undefined) fields.set(key, canonicalize(field, depth + 1));
   }
   return fields;
+}
+
+const MOST_SHAPES = 500;
+/** By first key: the keys of objects seen first, as they came and in order. A program writes few shapes. */
+const shapes = new Map<string | undefined, { keys: string[]; sorted: string[] }[]>();
+let shapeCount = 0;
+
+function sortedKeys(value: object): string[] {
+  const keys = Object.keys(value);
+  const alike = shapes.get(keys[0]) ?? [];
+  for (const shape of alike)
+    if (shape.keys.length === keys.length && shape.keys.every((key, at) => key === keys[at]))
+      return shape.sorted;
+  for (const key of keys)
+    if (key === "__proto__" || !survivesAsText(key)) throw new FormatError(`"${key}" cannot be a field name`);
+  const sorted = [...keys].sort(compareKeys);
+  if (keys.length < 32 && shapeCount++ < MOST_SHAPES) shapes.set(keys[0], [...alike, { keys, sorted }]);
+  return sorted;
 }
 
 /** Decoders, cbor-x among them, may drop a leading byte order mark from text. */

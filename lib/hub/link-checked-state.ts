@@ -14,19 +14,24 @@ import type { Transaction } from "../store/state/transaction.ts";
  */
 export class LinkCheckedState extends State {
   readonly #objects: ObjectReader;
-  #whole = new QuickLRU<ObjectId, true>({ maxSize: 50_000, maxAge: 3_600_000 });
-  #member: string | undefined;
+  readonly #whole: QuickLRU<ObjectId, true>;
+  readonly #member: string | undefined;
 
-  constructor(backend: StateBackend, objects: ObjectReader) {
+  constructor(
+    backend: StateBackend,
+    objects: ObjectReader,
+    whole = new QuickLRU<ObjectId, true>({ maxSize: 50_000, maxAge: 3_600_000 }),
+    member?: string,
+  ) {
     super(backend);
     this.#objects = objects;
+    this.#whole = whole;
+    this.#member = member;
   }
 
   /** The same State, in which operation ids are this member's own. */
   of(member: string): LinkCheckedState {
-    const state = new LinkCheckedState(this.backend, this.#objects);
-    [state.#whole, state.#member] = [this.#whole, member];
-    return state;
+    return new LinkCheckedState(this.backend, this.#objects, this.#whole, member);
   }
 
   override transact<Result>(

@@ -92,6 +92,9 @@ function repositoryPath(typed: string): string {
 }
 
 export function readBody(request: IncomingMessage, most = MOST_REQUEST_BYTES): Promise<Buffer> {
+  // A small request arrives with its headers, and needs no deadline.
+  if (request.complete && request.readableLength <= most)
+    return Promise.resolve(request.read() ?? Buffer.alloc(0));
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;

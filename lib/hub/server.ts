@@ -32,6 +32,22 @@ export interface RunningHub {
   close(): Promise<void>;
 }
 
+let turn: Promise<void> | undefined;
+
+/**
+ * Resolves once every request that is ready has been read. They then pass each step together, which keeps its
+ * code in the processor's cache, where a system call between one request and the next would drive it out.
+ */
+function othersArrived(): Promise<void> {
+  turn ??= new Promise((resolve) =>
+    setImmediate(() => {
+      turn = undefined;
+      resolve();
+    }),
+  );
+  return turn;
+}
+
 export async function listen(hub: Hub, options: ServerOptions): Promise<RunningHub> {
   const { host, port, rate, isVerbose, log } = options;
   const metrics = new Metrics();
@@ -57,6 +73,7 @@ export async function listen(hub: Hub, options: ServerOptions): Promise<RunningH
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const startedAt = performance.now();
+    await othersArrived();
     const path = request.url!.split("?", 1)[0]!;
     const named = IN_REPOSITORY.exec(path);
     const route = routes.get(

@@ -58,5 +58,6 @@ type ValueOf<F extends Field> = F extends { list: true }
 export type Input<Declared extends Fields> = { -readonly [Name in keyof Declared]: ValueOf<Declared[Name]> };
 
 export function spell(name: string, separator: "-" | "_"): string {
-  return name.length === 1 ? name : name.replace(/[A-Z]/g, (letter) => separator + letter.toLowerCase());
+  if (name.length === 1 || !/[A-Z]/.test(name)) return name;
+  return name.replace(/[A-Z]/g, (letter) => separator + letter.toLowerCase());
 }

@@ -17,7 +17,8 @@ export function completeInput<Declared extends Fields>(
   label: (name: string) => string,
 ): Input<Declared> {
   const input: Record<string, unknown> = {};
-  for (const [name, field] of Object.entries(fields)) {
+  for (const name in fields) {
+    const field: Field = fields[name]!;
     const items = given[name] === undefined ? [] : field.list ? (given[name] as unknown[]) : [given[name]];
     if (field.required && items.length === 0) throw new SkeinError("usage", `${label(name)} is required`);
     const values = items.map((item) => resolveItem(field, item, place, label(name)));

@@ -14,11 +14,16 @@ export function errorResult({ message, kind, hint, details }: SkeinError): objec
   return { ok: false, error: message, errorKind: kind, hint, ...details };
 }
 
+let decoder: InstanceType<typeof TextDecoder> | undefined;
+
+function strictDecoder(): InstanceType<typeof TextDecoder> {
+  decoder ??= new TextDecoder("utf-8", { fatal: true });
+  return decoder;
+}
+
 export function parseJson(bytes: Uint8Array | string, what: string): unknown {
   try {
-    return JSON.parse(
-      typeof bytes === "string" ? bytes : new TextDecoder("utf-8", { fatal: true }).decode(bytes),
-    );
+    return JSON.parse(typeof bytes === "string" ? bytes : strictDecoder().decode(bytes));
   } catch (cause) {
     throw new SkeinError("bad_input", `${what} is not valid JSON: ${plainLine((cause as Error).message)}`);
   }

@@ -42,7 +42,9 @@ export function readRequest(fields: Fields, request: unknown): Record<string, un
   if (Array.isArray(request))
     throw new SkeinError("bad_input", "the request must be an object, not an array");
   const values = validate(requestSchema(fields), request, "the request");
-  return Object.fromEntries(Object.keys(fields).map((name) => [name, values[spell(name, "_")]]));
+  const given: Record<string, unknown> = {};
+  for (const name in fields) given[name] = values[spell(name, "_")];
+  return given;
 }
 
 /** The value, or an error that names the first place where it departs from the schema. */

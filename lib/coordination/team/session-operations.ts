@@ -1,14 +1,15 @@
 // The hub's side: it keeps each machine's sessions and holds under the rules that keep a store's own.
 import { SkeinError } from "../../base/errors.ts";
 import { plainLine } from "../../base/text.ts";
-import type { ActorId } from "../../operation/actor.ts";
+import { SECOND } from "../../base/units.ts";
+import { type ActorId, sessionOf } from "../../operation/actor.ts";
 import type { Input } from "../../operation/fields.ts";
 import { sharedOperation } from "../../operation/shared.ts";
-import { isInForce, type Term } from "../../store/lease.ts";
+import { isInForce, type ParentTerm, type Term } from "../../store/lease.ts";
 import type { StateReader, Transaction } from "../../store/state/transaction.ts";
 import { askAfterRefusal } from "../asking/held-files.ts";
 import type { CollisionEvent, Finding } from "../findings.ts";
-import { ANNOUNCEMENT_MS, dropHold, emptyHold, holds, holdsOf, saveHold } from "../holds.ts";
+import { ANNOUNCEMENT_MS, dropHold, holds, holdsOf, saveHold } from "../holds.ts";
 import { recoverNotices } from "../lasting-notices.ts";
 import { collectNotices, notify } from "../notices.ts";
 import { overlapsWith } from "../overlaps.ts";
@@ -21,6 +22,8 @@ import { byHolder, distantCollisionNotice } from "../shell/reports.ts";
 import { meetSimilarTasks, noteSimilarTasks } from "../similar-tasks.ts";
 import { type Collision, END, INTEND, LOOK, MOST_PATHS, NOTICES, REPORT } from "./protocol.ts";
 import type { Overlaps, Reported, ToldCompany } from "./replies.ts";
+
+const LONGEST_DRIFT_MS = 5 * SECOND;
 
 type Report = Input<typeof REPORT.input>;
 
@@ -41,34 +44,24 @@ export const reportSession = sharedOperation({
   summary: "Renew a session that another machine keeps, and update its holds",
   role: "contributor",
   decide(context, report): Promise<Reported> {
-    const { checkout, intent, client, paths, collisions } = report;
+    const { checkout, intent, paths, collisions } = report;
     checkLengths(intent, paths, report.holds, report.dropped, collisions);
     const task = report.task && plainLine(report.task);
     return context.store.state.transact(async (tx) => {
       let hasNotices = false;
-      const presence: Presence = {
-        ...presenceOf(context),
-        checkout: { id: checkout, root: "", git: undefined },
-        branch: report.branch,
-        onNotices: () => (hasNotices = true),
-      };
-      const earlier = (await sessions.inForce(tx, [presence.actor]))?.data;
-      const term = await touchSession(tx, presence, {
-        task,
-        intent: isSameList(earlier?.intent, intent) ? undefined : intent,
-        client: client && { process: undefined, hasHooks: client === "hooks" },
-        ttlMs: report.ttl,
-      });
-      if (report.whole) await recoverNotices(tx, presence);
-      if (task && task !== earlier?.task) await noteSimilarTasks(tx, presence, task);
+      const presence = presenceOf(context);
+      presence.checkout = { id: checkout, root: "", git: undefined };
+      presence.branch = report.branch;
+      presence.onNotices = () => (hasNotices = true);
+      const term = await renewSession(tx, presence, task, report);
       const { fence } = term;
       if (await unheardReleases.get(tx, presence.actor)) {
         unheardReleases.delete(tx, presence.actor);
         return { fence, company: [], requests: [], hasNotices, isReleased: true };
       }
+      const company = await companyOn(tx, presence, paths);
       await updateHolds(tx, presence.actor, term, report);
       const requests = collisions.length > 0 ? await collide(tx, presence, task, collisions) : [];
-      const company = await companyOn(tx, presence, paths);
       return { fence, company, requests, hasNotices, isReleased: false };
     });
   },
@@ -116,6 +109,41 @@ function checkLengths(...lists: (readonly unknown[])[]): void {
     throw new SkeinError("limit", `a list in this request has at most ${MOST_PATHS} items`);
 }
 
+async function renewSession(
+  tx: Transaction,
+  presence: Presence,
+  task: string | undefined,
+  { checkout, intent, client, ttl, whole }: Report,
+): Promise<ParentTerm> {
+  const { actor } = presence;
+  const lease = await sessions.inForce(tx, [actor]);
+  const earlier = lease?.data;
+  const hasHooks = client && client === "hooks";
+  const isSameIntent = isSameList(earlier?.intent, intent);
+  const isUnchanged =
+    isSameIntent &&
+    earlier?.checkout === checkout &&
+    earlier.branch === presence.branch &&
+    earlier.task === task &&
+    earlier.client?.hasHooks === hasHooks;
+  // Hooks come in bursts, of which the first has renewed the session well enough.
+  if (isUnchanged && !whole && !earlier.notices?.length && "until" in lease!.term) {
+    const drift = Math.max(tx.now - earlier.lastSeen, Math.abs(tx.now + ttl - lease!.term.until));
+    if (drift < Math.min(ttl / 100, LONGEST_DRIFT_MS)) return sessions.termUnder([actor], lease!);
+  }
+  const term = await touchSession(tx, presence, {
+    task,
+    intent: isSameIntent ? undefined : intent,
+    client: hasHooks === undefined ? undefined : { process: undefined, hasHooks },
+    ttlMs: ttl,
+  });
+  if (whole) await recoverNotices(tx, presence);
+  // A subagent's task is its parent's.
+  if (task && task !== earlier?.task && actor === sessionOf(actor))
+    await noteSimilarTasks(tx, presence, task);
+  return term;
+}
+
 async function updateHolds(tx: Transaction, actor: ActorId, term: Term, report: Report): Promise<void> {
   for (const key of report.dropped) dropHold(tx, actor, key);
   if (report.whole) {
@@ -127,11 +155,14 @@ async function updateHolds(tx: Transaction, actor: ActorId, term: Term, report: 
   }
   for (const { path, checkout, landed, announced, opaque, outline } of report.holds) {
     const earlier = (await holds.inForce(tx, [path, actor, checkout]))?.data;
-    const hold = earlier ?? emptyHold(path, { id: checkout, root: "" });
-    const edit = hold.edits + 1;
+    const edit = (earlier?.edits ?? 0) + 1;
     const until = tx.now + ANNOUNCEMENT_MS;
     await saveHold(tx, actor, term, {
-      ...hold,
+      path,
+      checkout,
+      root: "",
+      regions: [],
+      handedTo: earlier?.handedTo,
       edits: edit,
       hasLanded: landed,
       isOpaque: opaque,

@@ -3,7 +3,7 @@ import { quoted } from "../../base/text.ts";
 import type { BackendView, Changes } from "../state/backend.ts";
 import { OverlayView } from "../state/overlay.ts";
 
-const LARGEST_GROUP = 32;
+const LARGEST_GROUP = 64;
 /** PostgreSQL indexes no more than about 2,700 bytes, and a backup must restore into either database. */
 const LONGEST_KEY_BYTES = 2600;
 

@@ -1,7 +1,6 @@
 import type { BatchOperation, ClassicLevel, Snapshot } from "classic-level";
-import { BTreeEx } from "sorted-btree/extended/index.js";
 import { decodeValue, encodeValue } from "../../../objects-format/cbor.ts";
-import { compareNames, decodeName, encodeName } from "../../../objects-format/name.ts";
+import { decodeName, encodeName } from "../../../objects-format/name.ts";
 import { LAST_EPHEMERAL_FENCE } from "../lease.ts";
 import {
   type BackendView,
@@ -13,11 +12,11 @@ import {
 } from "../state/backend.ts";
 import type { DatabaseBackend } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
+import { LiveKeys } from "./live-keys.ts";
 import { Wakers } from "./wakers.ts";
 
 export type Level = ClassicLevel<Uint8Array, Uint8Array>;
 type Write = BatchOperation<Level, Uint8Array, Uint8Array>;
-type LiveKeys = BTreeEx<string, Uint8Array>;
 
 /** The letter after a space's name in each of its keys. */
 const Section = { durable: "d", live: "l", events: "e", cursor: "c" } as const;
@@ -29,7 +28,7 @@ export class LevelBackend implements DatabaseBackend {
   readonly #space: string;
   readonly #wakers = new Wakers();
   readonly #updates = new GroupCommit((decide) => this.#commit(decide));
-  #live: LiveKeys = new BTreeEx<string, Uint8Array>(undefined, compareNames);
+  #live = new LiveKeys();
   #cursor = 0;
 
   private constructor(level: Level, space: string) {
@@ -40,9 +39,9 @@ export class LevelBackend implements DatabaseBackend {
   static async open(level: Level, space: string): Promise<LevelBackend> {
     const backend = new LevelBackend(level, space);
     const all = { start: "", end: undefined, reverse: false, limit: Number.POSITIVE_INFINITY };
-    backend.#live.setPairs(await backend.#range(Section.live, all));
+    for (const [key, value] of await backend.#range(Section.live, all)) backend.#live.set(key, value);
     // A power cut may have taken the last unsynced writes, so fences begin a new epoch.
-    backend.#live.delete(LAST_EPHEMERAL_FENCE);
+    backend.#live.set(LAST_EPHEMERAL_FENCE, null);
     backend.#cursor = backend.#storedCursor();
     return backend;
   }
@@ -57,7 +56,7 @@ export class LevelBackend implements DatabaseBackend {
         }),
       );
     } finally {
-      await snapshot?.close();
+      if (snapshot) await snapshot.close();
     }
   }
 
@@ -114,9 +113,7 @@ export class LevelBackend implements DatabaseBackend {
           ? live.get(key)
           : this.#level.getSync(this.#key(Section.durable, key), { snapshot: snapshot() }),
       range: async (bounds) =>
-        isEphemeral(bounds.start)
-          ? liveRange(live, bounds)
-          : this.#range(Section.durable, bounds, snapshot()),
+        isEphemeral(bounds.start) ? live.range(bounds) : this.#range(Section.durable, bounds, snapshot()),
     };
   }
 
@@ -130,12 +127,12 @@ export class LevelBackend implements DatabaseBackend {
     let sync = events.length > 0;
     for (const [key, value] of writes) {
       batch.push(this.#write(isEphemeral(key) ? Section.live : Section.durable, key, value));
-      if (!isEphemeral(key)) sync = true;
-      else if (value) live.set(key, new Uint8Array(value));
-      else live.delete(key);
+      if (isEphemeral(key)) live.set(key, value);
+      else sync = true;
     }
 
-    if (batch.length > 0) await this.#level.batch(batch, { sync });
+    // Options are copied into every operation.
+    if (batch.length > 0) await (sync ? this.#level.batch(batch, { sync }) : this.#level.batch(batch));
     this.#live = live;
     this.#cursor = cursor;
     if (events.length > 0) this.#wakers.wakeAll();
@@ -178,16 +175,4 @@ export class LevelBackend implements DatabaseBackend {
 
 function eventKey(cursor: number): string {
   return String(cursor).padStart(16, "0");
-}
-
-function liveRange(live: LiveKeys, { start, end, reverse, limit }: Bounds): [string, Uint8Array][] {
-  const rows: [string, Uint8Array][] = [];
-  for (const row of reverse ? live.entriesReversed(end, undefined, true) : live.entries(start)) {
-    const isPast = reverse
-      ? compareNames(row[0], start) < 0
-      : end !== undefined && compareNames(row[0], end) >= 0;
-    if (isPast || rows.length >= limit) break;
-    rows.push(row);
-  }
-  return rows;
 }

@@ -14,6 +14,7 @@ import { beginExclusive, type Connections, type Query } from "./postgres-connect
 import type { Wakers } from "./wakers.ts";
 
 export const EVENT_CHANNEL = "skein";
+const MOST_ROWS_KEPT = 16;
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::float8";
 const READ_CURSOR = "SELECT cursor FROM skein_spaces WHERE id = $1";
 const SNAPSHOT = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${NOW}`;
@@ -83,20 +84,30 @@ export class PostgresBackend implements DatabaseBackend {
     return this.#updates.settled();
   }
 
+  /** Nothing changes under a view, and rules read one key many times, so each question makes one round trip. */
   #view(query: Query, now: number): BackendView {
     const space = this.#space;
+    const values = new Map<string, Uint8Array | undefined>();
+    const ranges = new Map<string, [string, Uint8Array][]>();
     return {
       now,
       async get(key) {
         const text = `SELECT value FROM ${tableOf(key)} WHERE space = $1 AND key = $2`;
-        return (await query<[Buffer]>(text, [space, bytesOf(key)]))[0]?.[0];
+        if (!values.has(key)) values.set(key, (await query<[Buffer]>(text, [space, bytesOf(key)]))[0]?.[0]);
+        return values.get(key);
       },
-      async range({ start, end, reverse, limit }: Bounds) {
+      async range(bounds: Bounds) {
+        const { start, end, reverse, limit } = bounds;
+        const name = JSON.stringify(bounds);
+        if (ranges.has(name)) return ranges.get(name)!;
         const text = `SELECT key, value FROM ${tableOf(start)} WHERE space = $1 AND key >= $3
           ${end === undefined ? "" : "AND key < $4"} ORDER BY key ${reverse ? "DESC" : ""} LIMIT $2`;
-        const bounds = (end === undefined ? [start] : [start, end]).map(bytesOf);
-        const rows = await query<[Buffer, Buffer]>(text, [space, sqlLimit(limit), ...bounds]);
-        return rows.map(([key, value]) => [decodeName(key), value]);
+        const edges = (end === undefined ? [start] : [start, end]).map(bytesOf);
+        const found = await query<[Buffer, Buffer]>(text, [space, sqlLimit(limit), ...edges]);
+        const rows = found.map(([key, value]): [string, Uint8Array] => [decodeName(key), value]);
+        // A backup pages through everything in one view, which must not all stay in memory.
+        if (rows.length <= MOST_ROWS_KEPT) ranges.set(name, rows);
+        return rows;
       },
     };
   }

@@ -9,6 +9,9 @@ export interface Bounds {
   limit: number;
 }
 
+/** Decoding is most of what a read costs, so its result stays with the bytes. Values are never changed in place. */
+export type ValueBytes = Uint8Array & { decoded?: unknown };
+
 export interface BackendView {
   /** Milliseconds since 1970, fixed for the life of the view. */
   readonly now: number;

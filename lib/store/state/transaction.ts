@@ -1,6 +1,6 @@
 import { decodeValue, encodeValue } from "../../../objects-format/cbor.ts";
 import { compareNames } from "../../../objects-format/name.ts";
-import type { BackendView, Bounds, Changes } from "./backend.ts";
+import type { BackendView, Bounds, Changes, ValueBytes } from "./backend.ts";
 import { OverlayView } from "./overlay.ts";
 
 export interface KeyRange {
@@ -28,8 +28,6 @@ export class Transaction implements StateReader {
   readonly now: number;
   readonly changes: Changes = { writes: new Map(), events: [] };
   readonly #view: BackendView;
-  /** Rules read one key many times, and decoding is most of what a read costs. Values are never changed in place. */
-  readonly #decoded = new Map<Uint8Array, unknown>();
 
   constructor(view: BackendView) {
     this.#view = new OverlayView(view, this.changes.writes);
@@ -38,18 +36,18 @@ export class Transaction implements StateReader {
 
   async get<Value>(key: string): Promise<Value | undefined> {
     const bytes = await this.#view.get(key);
-    return bytes ? this.#decode<Value>(bytes) : undefined;
+    return bytes ? decode<Value>(bytes) : undefined;
   }
 
   async range<Value>(range: KeyRange): Promise<[string, Value][]> {
     const rows = await this.#view.range(boundsOf(range));
-    return rows.map(([key, bytes]) => [key, this.#decode<Value>(bytes)]);
+    return rows.map(([key, bytes]) => [key, decode<Value>(bytes)]);
   }
 
   put(key: string, value: unknown): void {
-    const bytes = encodeValue(value);
+    const bytes: ValueBytes = encodeValue(value);
+    bytes.decoded = value;
     this.changes.writes.set(key, bytes);
-    this.#decoded.set(bytes, value);
   }
 
   delete(key: string): void {
@@ -59,11 +57,11 @@ export class Transaction implements StateReader {
   emit<Facts extends EventFacts>(event: Facts): void {
     this.changes.events.push(encodeValue(event));
   }
+}
 
-  #decode<Value>(bytes: Uint8Array): Value {
-    if (!this.#decoded.has(bytes)) this.#decoded.set(bytes, decodeValue(bytes));
-    return this.#decoded.get(bytes) as Value;
-  }
+function decode<Value>(bytes: ValueBytes): Value {
+  bytes.decoded ??= decodeValue(bytes);
+  return bytes.decoded as Value;
 }
 
 function boundsOf({
