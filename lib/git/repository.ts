@@ -92,8 +92,8 @@ export class GitRepository extends Git {
   }
 
   resolve(name: string, type: "commit" | "tree" | "object"): GitId {
-    // In two steps, since a name such as `:/text` would take the suffix as its own.
-    const named = /^[0-9a-f]+$/.test(name) ? name : this.lookUp(name);
+    // In two steps, unless the name is plain: one such as `:/text` would take the suffix as its own.
+    const named = /^([0-9a-f]+|HEAD|refs\/[^:]*)$/.test(name) ? name : this.lookUp(name);
     const id = named && this.lookUp(`${named}^{${type}}`);
     if (!id) throw new SkeinError("not_found", `${quoted(name)} names no ${type} in ${this.root}`);
     return id;

@@ -54,12 +54,17 @@ test("a random history is the same history in the store, in steps, whatever beco
     for (const name of readdirSync(cache).filter((each) => /\.(ldb|log)$/.test(each)))
       writeFileSync(`${cache}/${name}`, "garbage".repeat(999));
   };
-  const mishaps = [() => {}, () => work.ok("gc"), () => work.remove(".skein/cache/git-ids"), garble];
-  for (const mishap of mishaps) {
+  const gc = () => work.ok("gc");
+  const mishaps = [
+    [() => {}, () => work.remove(".skein/cache/git-ids")],
+    [gc, () => {}],
+    [garble, garble],
+  ];
+  for (const [beforeImport, beforeExport] of mishaps) {
     growHistory(source, random, 30);
-    mishap();
+    beforeImport();
     assert.is(work.json("git", "import", "--from=../source").commits, 30);
-    mishap();
+    beforeExport();
     const { commit, commits } = work.json("git", "export", "git/main", "--to=../out", "--branch=main");
     assert.equal([commit, commits], [source.git("rev-parse", "main"), 30]);
   }

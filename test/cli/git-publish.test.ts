@@ -66,8 +66,11 @@ for (const [name, StandIn] of Object.entries(STAND_INS)) {
     assert.is(forge.bare.git("log", "-1", "--format=%P %an %s", "skein/fix"), `${base} Test Fix b`);
     assert.ok(forge.matching(PUSH)[0].body.length < 2000, "unchanged files are not sent");
 
+    const moved = colleague(forge.bare, "main", { "later.txt": "later\n" });
+    await callJson(work, ["git", "refresh"]);
     const fetches = forge.matching(FETCH).length;
     const second = await publish(work.write("a.txt", "A\n"), 0, "--title", "Better");
+    assert.is(forge.bare.git("rev-parse", "skein/fix^2"), moved);
     assert.equal([second.published, second.is_request_new], [forge.tip("skein/fix"), false]);
     assert.is((await publish(work)).is_pushed, false);
     assert.is(forge.matching(FETCH).length, fetches, "its own commits are not fetched again");
@@ -76,7 +79,7 @@ for (const [name, StandIn] of Object.entries(STAND_INS)) {
 
     forge.pulls[0].state = "merged";
     assert.match((await publish(work.write("a.txt", "late\n"), 1)).error, /1 is merged/);
-    assert.equal([forge.matching(PUSH).length, forge.tip("main")], [2, base]);
+    assert.equal([forge.matching(PUSH).length, forge.tip("main")], [2, moved]);
     assert.is(gitFilesOf(repo), before);
     assert.is(repo.run("grep", ["-r", MAINTAINER.token, sandbox.root]).status, 1);
     assert.equal(readdirSync(`${repo.store}/tmp`), []);
@@ -166,12 +169,12 @@ test("what a clean filter hides never leaves, even if the filter fails or its ru
 });
 
 test("refresh merges the target and a reviewer's commits, and a conflict is resolved in the workspace", async (sandbox) => {
-  const { repo, forge } = await onForge(sandbox);
-  await callJson(repo, ["git", "attach", "fix", ...forge.flags]);
+  const { repo, bare } = onDisk(sandbox);
+  await callJson(repo, ["git", "attach", "fix"]);
   const work = workspaceOn(repo, "fix");
   await publish(work.write("a.txt", numberedLines(20, { 1: "mine" })));
-  const reviewed = colleague(forge.bare, "skein/fix", { "dir/b.txt": "reviewed\n" });
-  const moved = colleague(forge.bare, "main", { "a.txt": numberedLines(20, { 20: "theirs" }) });
+  const reviewed = colleague(bare, "skein/fix", { "dir/b.txt": "reviewed\n" });
+  const moved = colleague(bare, "main", { "a.txt": numberedLines(20, { 20: "theirs" }) });
   assert.match((await publish(work, 4)).hint, "skein git refresh");
 
   assert.equal((await callJson(repo, ["git", "refresh"])).merged, ["skein/fix", "main"]);
@@ -179,11 +182,11 @@ test("refresh merges the target and a reviewer's commits, and a conflict is reso
   work.ok("merge", "fix");
   await callJson(work, ["git", "publish"]);
   assert.is(
-    forge.bare.git("log", "-1", "--format=%P %s", "skein/fix"),
+    bare.git("log", "-1", "--format=%P %s", "skein/fix"),
     `${reviewed} ${moved} Merge branch 'main' into skein/fix`,
   );
 
-  const clashing = colleague(forge.bare, "main", {
+  const clashing = colleague(bare, "main", {
     "a.txt": numberedLines(20, { 1: "clash", 20: "theirs" }),
   });
   assert.equal((await callJson(repo, ["git", "refresh"], 1)).conflicts, ["a.txt"]);
@@ -192,8 +195,8 @@ test("refresh merges the target and a reviewer's commits, and a conflict is reso
   work.write("a.txt", numberedLines(20, { 1: "both", 20: "theirs" })).ok("merge", "resolve", "a.txt");
   work.ok("merge", "continue");
   assert.is((await publish(work)).base, clashing);
-  assert.is(forge.bare.git("diff", "--numstat", "main", "skein/fix"), "1\t1\ta.txt\n1\t1\tdir/b.txt");
-  forge.bare.git("fsck", "--strict");
+  assert.is(bare.git("diff", "--numstat", "main", "skein/fix"), "1\t1\ta.txt\n1\t1\tdir/b.txt");
+  bare.git("fsck", "--strict");
 });
 
 test("--gate sends only the files that passed, by the target's policy and not their own", (sandbox) => {

@@ -46,8 +46,10 @@ export const gitImport = operation({
     const { rev, from, branch, force } = input;
     if (branch !== undefined) checkRefName(BRANCHES + branch);
 
-    async function bringIn({ git, id, ref: found }: Found): Promise<GitImport> {
-      const commit = git.resolve(id, "commit");
+    async function bringIn(
+      { git, id, ref: found }: Found,
+      commit = git.resolve(id, "commit"),
+    ): Promise<GitImport> {
       const tags = new Map(input.tags ? tagsWithin(git, commit).map((tag) => [tag.name, tag.id]) : []);
       if (found?.startsWith(TAGS)) tags.set(found, id);
       const short = found?.replace(/^refs\/(heads\/|remotes\/)?/, "") ?? commit;
@@ -78,14 +80,9 @@ export const gitImport = operation({
     if (token !== undefined) throw new SkeinError("usage", "a token needs --from URL");
     const git = from === undefined ? GitRepository.of(context) : GitRepository.open(resolve(cwd, from), env);
     if (from !== undefined) checkNotStore(git);
-    const id = git.resolve(rev, "object");
-    const name = git.attempt([
-      "rev-parse",
-      "--verify",
-      "--symbolic-full-name",
-      "--end-of-options",
-      rev,
-    ]).stdout;
-    return bringIn({ git, id, ref: /^refs\/.*/.exec(name.toString())?.[0] });
+    const name = git.ask(["rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", rev]);
+    const ref = name?.startsWith("refs/") ? name : undefined;
+    const commit = git.resolve(ref ?? rev, "commit");
+    return bringIn({ git, id: ref?.startsWith(TAGS) ? git.resolve(ref, "object") : commit, ref }, commit);
   },
 });
