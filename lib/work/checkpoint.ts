@@ -11,7 +11,6 @@ import { chosenWork, dropClaim, releaseIfIdle, renewClaim, type Seen, see, speak
 import { updateDependents } from "./dependencies.ts";
 import { CHECKPOINT_KINDS, eventsByWork, recordEvent } from "./events.ts";
 import { canonicalName, checkPaths, OWN_WORK, PATHS } from "./fields.ts";
-import { collectFiles } from "./files/collect.ts";
 import { FOUND_FILES, linkFiles, withFiles } from "./files/found.ts";
 import { workPlaces } from "./files/place.ts";
 import { raiseOverlaps } from "./inbox/claimed-work.ts";
@@ -98,6 +97,7 @@ async function prepare(
     if (input.operationId === undefined) throw error;
   });
   const words = await cleanText("summary", input.summary);
+  const { collectFiles } = await import("./files/collect.ts");
   return {
     work,
     place:

@@ -1,6 +1,5 @@
 // A session's end pauses its work and never completes it. The claim stays, and is stale.
 import { hasEnded } from "../base/processes.ts";
-import { finishSession } from "../coordination/lifecycle.ts";
 import { sessions } from "../coordination/sessions.ts";
 import { presenceInTeam } from "../coordination/team/reach.ts";
 import { sessionOf } from "../operation/actor.ts";
@@ -69,6 +68,8 @@ export async function pauseLostLeads(context: OperationContext): Promise<void> {
     if (!verdicts.get(process + space)) continue;
     const lost = { ...context, actor };
     const { changed } = await markPresence.run(lost, { session: "lost", place: undefined });
-    if (changed.length > 0) await finishSession(context.store, await presenceInTeam(lost));
+    if (changed.length === 0) continue;
+    const { finishSession } = await import("../coordination/lifecycle.ts");
+    await finishSession(context.store, await presenceInTeam(lost));
   }
 }

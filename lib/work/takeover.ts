@@ -8,7 +8,7 @@ import type { Transaction } from "../store/state/transaction.ts";
 import { checkUnfinished, heldError, see, speaksFor, takeClaim } from "./claims.ts";
 import { recordEvent } from "./events.ts";
 import { canonicalName, PLACE, WORK } from "./fields.ts";
-import { type Brought, bringFiles } from "./files/bring.ts";
+import type { Brought } from "./files/bring.ts";
 import type { Legacy } from "./files/legacy.ts";
 import { placeOf } from "./files/place.ts";
 import { passWork } from "./inbox/claimed-work.ts";
@@ -94,6 +94,7 @@ export const takeOverWork = sharedOperation({
     if (from) await shareSession(context, from);
     await announce(context, work);
     if (claimOnly) return { work, from, files: undefined, ...told };
+    const { bringFiles } = await import("./files/bring.ts");
     const files = await bringFiles(context, work.id, legacy, stage).catch((error) => {
       if (!(error instanceof SkeinError)) throw error;
       throw new SkeinError(error.kind, `you lead ${work.id} now, without its files: ${error.message}`, error);
