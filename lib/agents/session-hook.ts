@@ -1,3 +1,4 @@
+import { plainLines } from "../base/text.ts";
 import { finishSession } from "../coordination/lifecycle.ts";
 import { touchSession } from "../coordination/sessions.ts";
 import { dismissSession, welcomeSession } from "../work/session-edges.ts";
@@ -14,7 +15,8 @@ export async function handleSession(isStart: boolean, place: Place, visit: Visit
   if (isStart) {
     await place.store.state.transact((tx) => touchSession(tx, presence));
     await team?.share();
-    return team?.failure ? {} : noteOrDefer(place.store, visit, await welcomeSession(context));
+    const briefing = team?.failure ? undefined : await welcomeSession(context);
+    return noteOrDefer(place.store, visit, briefing && plainLines(briefing).join("\n"));
   }
   await finishSession(place.store, presence);
   if (!team?.failure) await dismissSession(context);

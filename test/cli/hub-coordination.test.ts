@@ -112,9 +112,10 @@ test("while the hub hangs or is down, edits go on, leases do not, and holds reac
   const { hub, here, there } = await twoMachines(sandbox, FILES);
   const [one, two, gone] = ["one", "two", "gone"].map((name) => new Agent(here, name));
   gone.editLine("b.txt", 9, "nine");
+  there.ok("lease", "take", "kept");
   const command = ["lease", "run", "db", "--ttl", "3s", "--", "sleep", "60"];
   const leased = there.startSkein(command).done;
-  await eventually(() => here.json("lease", "list").leases.length > 0);
+  await eventually(() => here.json("lease", "list").leases.length > 1);
   here.ok("config", "hub.hookTimeout", "500ms");
 
   hub.child.kill("SIGSTOP");
@@ -136,7 +137,7 @@ test("while the hub hangs or is down, edits go on, leases do not, and holds reac
 
   await TestHub.start(sandbox, ["--port", new URL(hub.url).port]);
   here.ok("config", "hub.hookTimeout", "30s");
-  assert.is(here.json("status").hub_failure, undefined);
+  assert.is(here.json("status").leases.at(-1).name, "kept");
   assert.equal([heldBy(there, one), heldBy(there, gone)], [["a.txt"], undefined]);
   assert.match(new Agent(there, "far").editLine("a.txt", 6, "x").refusal, "claude:one");
 });

@@ -15,6 +15,7 @@ import { Memo } from "../memos.ts";
 import { notify, retract } from "../notices.ts";
 import { sessions } from "../sessions.ts";
 import { mirrors } from "./mirror.ts";
+import { REFUSAL_DETAILS } from "./replies.ts";
 
 /** After a failure, hooks leave the hub alone for this many times as long as they waited for it. */
 const PAUSE_FACTOR = 20;
@@ -52,7 +53,14 @@ export async function askHub<Reply>(
 ): Promise<Reply> {
   const { store, env, actor } = context;
   const line = await lineOf({ store: { ...store, lockTimeoutMs: timeoutMs }, env, actor });
-  const reply = await ask(line, pathOf(name, line.repository), asRequest(fields, { ...input }));
+  const reply = await ask(line, pathOf(name, line.repository), asRequest(fields, { ...input })).catch(
+    (error) => {
+      if (!(error instanceof SkeinError)) throw error;
+      const { success, output } = safeParse(REFUSAL_DETAILS, error.details);
+      const { kind, message, hint, cause } = error;
+      throw new SkeinError(kind, message, { hint, cause, details: success ? output : undefined });
+    },
+  );
   const { success, output } = safeParse(allowed, reply, { abortEarly: true });
   if (success) return output as Reply;
   // What is wrong with it is left unsaid, since that would quote it.

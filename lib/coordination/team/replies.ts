@@ -73,6 +73,7 @@ export const REPORTED = object({
 export type Reported = InferOutput<typeof REPORTED>;
 
 export const NOTICE_LINES = object({ notices: upTo(6, line(2200)) });
+export const REFUSAL_DETAILS = object({ holder: ACTOR, fence: WHOLE });
 export const ENDED = object({ ended: boolean() });
 
 export const OVERLAPS = object({

@@ -27,6 +27,7 @@ if (CHOSEN.includes("claude"))
       url: `${hub.url}/v1/repos/shop/hook/claude`,
       headers: authorization,
       allowedEnvVars: ["SKEIN_AGENT_TOKEN"],
+      timeout: 30,
     };
     const events = ["UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "SessionEnd"];
     const hooks = Object.fromEntries(events.map((event) => [event, [{ hooks: [hook] }]]));
