@@ -97,7 +97,7 @@ async function writeCatalogue(): Promise<void> {
 
 rmSync("dist", { recursive: true, force: true });
 const own = await build({ ...COMMON, entryPoints, outdir: "dist", plugins: [commandEntry, lazyPackages] });
-for (const name of ["hook", "attest", "sync", "work"])
+for (const name of ["hook", "attest", "sync", "work", "status", "lease", "check-edit"])
   await splitCommand(name, { ...COMMON, plugins: [commandEntry, lazyPackages] });
 const lazy = await build({ ...COMMON, entryPoints: Object.fromEntries(vendored), outdir: "dist" });
 await build({

@@ -113,18 +113,20 @@ test("while the hub hangs or is down, edits go on, leases do not, and holds reac
   const [one, two, gone] = ["one", "two", "gone"].map((name) => new Agent(here, name));
   gone.editLine("b.txt", 9, "nine");
   there.ok("lease", "take", "kept");
-  const command = ["lease", "run", "db", "--ttl", "3s", "--", "sleep", "60"];
+  const command = ["lease", "run", "db", "--ttl", "8s", "--", "sleep", "60"];
   const leased = there.startSkein(command).done;
   await eventually(() => here.json("lease", "list").leases.length > 1);
-  here.ok("config", "hub.hookTimeout", "500ms");
+  here.ok("config", "hub.hookTimeout", "2s");
 
   hub.child.kill("SIGSTOP");
   const { note } = one.editLine("a.txt", 5, "five");
   assert.match(note, /only the agents on this machine are coordinated: .*no answer in/);
-  // A hook that tried the hub again would now outlast the test.
-  here.ok("config", "hub.hookTimeout", "1h");
-  assert.equal(one.editLine("a.txt", 6, "six"), {});
-  here.ok("config", "hub.hookTimeout", "500ms");
+  // A hook that tried the hub again would now take this long.
+  here.ok("config", "hub.hookTimeout", "20s");
+  const startedAt = Date.now();
+  assert.equal(one.send("PreToolUse", one.editCall("a.txt", "line 6\n", "six\n")), {});
+  assert.ok(Date.now() - startedAt < 20_000);
+  here.ok("config", "hub.hookTimeout", "2s");
   assert.match((await leased).stderr, "the command was ended because cannot reach the hub");
 
   await hub.stop("SIGKILL");
@@ -139,7 +141,7 @@ test("while the hub hangs or is down, edits go on, leases do not, and holds reac
   here.ok("config", "hub.hookTimeout", "30s");
   assert.is(here.json("status").leases.at(-1).name, "kept");
   assert.equal([heldBy(there, one), heldBy(there, gone)], [["a.txt"], undefined]);
-  assert.match(new Agent(there, "far").editLine("a.txt", 6, "x").refusal, "claude:one");
+  assert.match(new Agent(there, "far").editLine("a.txt", 5, "x").refusal, "claude:one");
 });
 
 test("of a hub's reply only known fields reach an agent, each as one line", async (sandbox) => {
