@@ -13,7 +13,7 @@ BASH_COMPLETION = $(SHARE)/bash-completion/completions
 ZSH_COMPLETION = $(SHARE)/zsh/site-functions
 FISH_COMPLETION = $(SHARE)/fish/vendor_completions.d
 
-.PHONY: all test test-live bench demo check format install uninstall clean
+.PHONY: all test test-hubs test-live bench demo check format install uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(SKEIN)
@@ -28,6 +28,15 @@ $(SKEIN): $(INSTALLED) $(SOURCES)
 # ONLY=word runs the test files whose path holds that word.
 test: $(SKEIN)
 	@$(RUN) test/run.ts unit cli -- $(ONLY)
+
+# What a team shares, tested again through a hub on LevelDB and through two on PostgreSQL. HUBS=level runs only that.
+HUBS ?= level postgres
+SHARED_TESTS = hubs/ cli/work. cli/work- cli/promise cli/landing- cli/asking cli/lease cli/notices cli/intent- \
+  cli/checkout-conflicts cli/worktree-conflicts
+test-hubs: $(SKEIN)
+	@for kind in $(HUBS); do \
+	  echo "$$kind:"; SKEIN_TEST_HUB=$$kind $(RUN) test/run.ts hubs cli -- $(or $(ONLY),$(SHARED_TESTS)) || exit; \
+	done
 
 # Drives the real agent clients, on Linux, with no network but loopback. CLIENTS="claude codex" runs only those.
 test-live: export SKEIN_TEST_CLIENTS = $(CLIENTS)

@@ -2,7 +2,12 @@ import { EXIT_CODES, SkeinError } from "../lib/base/errors.ts";
 import { plainLine } from "../lib/base/text.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
 import { printChecks, printClientStatus } from "../lib/cli/print/clients.ts";
-import { CONSENT_OPTIONS, printNextSteps, reviewChanges } from "../lib/cli/print/setup.ts";
+import {
+  CONSENT_OPTIONS,
+  describeConnection,
+  printNextSteps,
+  reviewChanges,
+} from "../lib/cli/print/setup.ts";
 import { HUB_OPTION } from "../lib/cli/team-command.ts";
 import { changeClients, planClients } from "../lib/setup/client-setup.ts";
 import { clientStatus } from "../lib/setup/client-status.ts";
@@ -86,8 +91,7 @@ const connect = command({
   async run(context) {
     const { hub, repository } = context.options;
     const joined = await connectStore(context, chooseHub(context, hub), repository);
-    const which = `${joined.isNew ? "the new repository " : ""}${joined.name}`;
-    context.out.result(joined, `Connected to ${which} at ${joined.hub}, as ${plainLine(joined.role)}.`);
+    context.out.result(joined, describeConnection(joined));
   },
 });
 

@@ -4,7 +4,14 @@ import { formatSize } from "../lib/base/units.ts";
 import { command, commandGroup } from "../lib/cli/command.ts";
 import { FORGE_COMMANDS, linkCommand, slackCommand } from "../lib/cli/hub-connections.ts";
 import { inputChunks, readSecretLine } from "../lib/cli/input.ts";
-import { printMembers, printRepositories, printTokens, timeUntil } from "../lib/cli/print/team.ts";
+import {
+  printHubPurge,
+  printHubUpkeep,
+  printMembers,
+  printRepositories,
+  printTokens,
+  timeUntil,
+} from "../lib/cli/print/team.ts";
 import { HUB_OPTION, teamCommand } from "../lib/cli/team-command.ts";
 import { openPlace, PLACE_OPTIONS } from "../lib/hub/place.ts";
 import { SERVE_OPTIONS } from "../lib/hub/serve-options.ts";
@@ -17,6 +24,7 @@ import { inviteMember, listMembers, setMember } from "../lib/team/member-operati
 import { addRepository, listRepositories } from "../lib/team/repository-operations.ts";
 import { signOut } from "../lib/team/sign-in.ts";
 import { createToken, endToken, listTokens } from "../lib/team/token-operations.ts";
+import { collectHubGarbage, purgeAtHub, removeRepository } from "../lib/team/upkeep-operations.ts";
 
 const serve = command({
   name: "hub serve",
@@ -149,14 +157,22 @@ const repo = commandGroup({
   summary: "Add repositories, and connect them to their forge",
   subcommands: [
     teamCommand(addRepository, (added, out) => printRepositories(out, [added])),
+    teamCommand(removeRepository, ({ name }, out) => out.line(`Removed ${plainLine(name)}.`)),
+    teamCommand(purgeAtHub, printHubPurge, ({ holders }) => holders.length === 0),
     teamCommand(listRepositories, ({ repositories }, out) => printRepositories(out, repositories)),
     ...FORGE_COMMANDS,
   ],
 });
 
+const gc = teamCommand(
+  collectHubGarbage,
+  printHubUpkeep,
+  ({ failures, repositories }) => failures.length === 0 && repositories.every(({ missing }) => !missing[0]),
+);
+
 export default commandGroup({
   name: "hub",
   summary: "Run a hub that joins machines, and manage who may use it",
   audience: "more",
-  subcommands: [serve, login, logout, token, member, repo, slackCommand, backup, restore],
+  subcommands: [serve, login, logout, token, member, repo, slackCommand, backup, restore, gc],
 });

@@ -1,5 +1,5 @@
-import { SkeinError } from "../lib/base/errors.ts";
-import { displayPath, listSome, plural } from "../lib/base/text.ts";
+import { EXIT_CODES, SkeinError } from "../lib/base/errors.ts";
+import { displayPath, listSome, plainLine, plural } from "../lib/base/text.ts";
 import { formatDuration, formatSize } from "../lib/base/units.ts";
 import { type Command, commandGroup } from "../lib/cli/command.ts";
 import { inputChunks } from "../lib/cli/input.ts";
@@ -8,7 +8,10 @@ import type { Output } from "../lib/cli/output.ts";
 import type { ImportedBundle } from "../lib/exchange/import-bundle.ts";
 import { forgetSender, listSenders } from "../lib/exchange/list-senders.ts";
 import { syncBundle, syncImport, syncOffer, syncRequest, syncVerify } from "../lib/exchange/operations.ts";
+import { syncPull, syncPush } from "../lib/exchange/push-and-pull.ts";
+import { withdrawPushes } from "../lib/exchange/pushes.ts";
 import type { Pipes } from "../lib/exchange/transfer-files.ts";
+import type { WrittenBundle } from "../lib/exchange/write-bundle.ts";
 import { shortId } from "../lib/source/revisions.ts";
 
 const entries = (count: number): string => plural(count, "timeline entry", "timeline entries");
@@ -45,30 +48,44 @@ function printBundle(bundle: ImportedBundle, out: Output, heading: string): void
   if (key) out.line(name ? `Signed by ${name}, who is trusted.` : `Signed by ${key}; trust was not checked.`);
 }
 
+function printMade(made: WrittenBundle, out: Output, verb: string | undefined): void {
+  if (verb) {
+    out.line(`${verb} as ${made.sender}: ${plural(made.objects, "object")}, ${formatSize(made.bytes)}`);
+    out.table(
+      made.refs.map(({ id, name }) => [out.paint("yellow", shortId(id)), shortName(name)]),
+      "  ",
+    );
+    if (made.entries > 0) out.line(`  ${entries(made.entries)}`);
+    if (made.attestations > 0) out.line(`  ${plural(made.attestations, "attestation")}`);
+    if (made.signer) out.line(`Signed by ${made.signer}.`);
+    if (made.prerequisites.length > 0 && verb === "Bundled")
+      out.line(`The receiver must have ${listSome(made.prerequisites.map(shortId))}.`);
+  }
+  if (made.withheld.length > 0)
+    out.note(`Kept back the content of ${listSome(made.withheld.map(displayPath))}; --ignored sends it.`);
+}
+
 export default commandGroup({
   name: "sync",
-  summary: "Move work between stores in bundle files",
+  summary: "Move work between stores in bundle files, or through a hub",
   audience: "more",
   subcommands: [
     operationCommand(syncBundle, {
-      print(made, out, { output }) {
-        if (output !== "-") {
-          out.line(`Bundled as ${made.sender}: ${plural(made.objects, "object")}, ${formatSize(made.bytes)}`);
-          out.table(
-            made.refs.map(({ id, name }) => [out.paint("yellow", shortId(id)), shortName(name)]),
-            "  ",
-          );
-          if (made.entries > 0) out.line(`  ${entries(made.entries)}`);
-          if (made.attestations > 0) out.line(`  ${plural(made.attestations, "attestation")}`);
-          if (made.signer) out.line(`Signed by ${made.signer}.`);
-          if (made.prerequisites.length > 0)
-            out.line(`The receiver must have ${listSome(made.prerequisites.map(shortId))}.`);
-        }
-        if (made.withheld.length > 0)
-          out.note(
-            `Kept back the content of ${listSome(made.withheld.map(displayPath))}; --ignored sends it.`,
-          );
+      print: (made, out, { output }) => printMade(made, out, output === "-" ? undefined : "Bundled"),
+    }),
+    operationCommand(syncPush, { print: (made, out) => printMade(made, out, "Pushed") }),
+    operationCommand(syncPull, {
+      print({ imported, failed }, out) {
+        for (const each of imported) printBundle(each, out, `Imported from ${each.sender}`);
+        for (const { sender, error, hint } of failed)
+          out.line(`Refused a bundle from ${plainLine(sender)}: ${error}${hint ? `\n  Next: ${hint}` : ""}`);
+        if (imported.length + failed.length === 0) out.line("There is nothing new.");
       },
+      exitCode: ({ failed }) => (failed[0] ? EXIT_CODES[failed[0].errorKind] : 0),
+    }),
+    operationCommand(withdrawPushes, {
+      print: ({ name, bundles }, out) =>
+        out.line(`Withdrew ${plural(bundles, "bundle")} of ${plainLine(name)}.`),
     }),
     operationCommand(syncVerify, {
       print: (checked, out) => printBundle(checked, out, `A sound bundle from ${checked.sender}`),

@@ -1,4 +1,4 @@
-import { displayPath, listSome } from "../lib/base/text.ts";
+import { displayPath, listSome, plainLine } from "../lib/base/text.ts";
 import { command } from "../lib/cli/command.ts";
 import { CONSENT_OPTIONS, printFileChanges, requireConsent } from "../lib/cli/print/setup.ts";
 import { dismissDaemon } from "../lib/daemon/control.ts";
@@ -16,9 +16,11 @@ export default command({
   async run({ env, location, options, out }) {
     const request = { env, location, all: options.all };
     const plan = await planUninstall(request);
-    const hasWork = plan.changes.length > 0 || plan.store?.isDeleted;
+    const hasWork = plan.changes.length > 0 || plan.store?.isDeleted || plan.leaves || plan.stopsHub;
     if (!out.isJson) {
       printFileChanges(out, plan.changes);
+      if (plan.leaves) out.line(out.paint("bold", `Disconnect from ${plainLine(plan.leaves)}`));
+      if (plan.stopsHub) out.line(out.paint("bold", "Stop the local hub"));
       if (plan.store?.isDeleted)
         out.line(out.paint("bold", `Delete the store in ${displayPath(plan.store.directory)}`));
     }
@@ -34,6 +36,9 @@ export default command({
       const reason = kept.stores.length > 0 ? listSome(kept.stores.map(displayPath)) : "`skein client setup`";
       out.line(`Kept ${kept.clients.join(", ")} wired, for ${reason}. To unwire: skein uninstall --all`);
     }
+    if (result.stopsHub)
+      out.line(`Kept the local hub's work and changes. To delete them: rm -rf ${shellWord(result.stopsHub)}`);
+    else if (result.leaves) out.line("This machine stays signed in. To sign out: skein hub logout");
     if (store?.keptBecause) {
       out.line(`Kept the store, because ${store.keptBecause}.`);
       out.line(`To delete it and its history: rm -rf ${shellWord(store.directory)}`);

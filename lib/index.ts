@@ -39,7 +39,7 @@ export { judgeTree } from "./evidence/judge-tree.ts";
 export { generateKey, loadKey, type SigningKey } from "./evidence/keys.ts";
 export type { Policy } from "./evidence/policy.ts";
 export type { Evidence, Receipt } from "./evidence/receipt.ts";
-export { addReceipt } from "./evidence/receipt-filing.ts";
+export { addAttestation, addReceipt } from "./evidence/receipt-filing.ts";
 export { listReceipts, showReceipt } from "./evidence/receipt-operations.ts";
 export { type RunRequest, type RunResult, runRecipe } from "./evidence/run/run-recipe.ts";
 export { type ImportedBundle, type ImportOptions, importBundle } from "./exchange/import-bundle.ts";
@@ -51,6 +51,8 @@ export {
   syncRequest,
   syncVerify,
 } from "./exchange/operations.ts";
+export { syncPull, syncPush } from "./exchange/push-and-pull.ts";
+export { addPush, listPushes, withdrawPushes } from "./exchange/pushes.ts";
 export { type BundleOptions, type WrittenBundle, writeBundle } from "./exchange/write-bundle.ts";
 export { gitAttach, gitDetach } from "./git/attached/attach.ts";
 export { gitPublish } from "./git/attached/publish.ts";

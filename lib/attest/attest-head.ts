@@ -7,12 +7,14 @@ import { loadKey, type SigningKey } from "../evidence/keys.ts";
 import { matchesAny } from "../evidence/path-patterns.ts";
 import { findKey, type RequiredCheck } from "../evidence/policy.ts";
 import type { Rules } from "../evidence/policy-file.ts";
+import { addAttestation } from "../evidence/receipt-filing.ts";
 import { POLICY_PATH, RULES_DIRECTORY } from "../evidence/rules-directory.ts";
 import type { RunListeners } from "../evidence/run/run-commands.ts";
 import { runRecipe, UNCERTAIN_REASONS } from "../evidence/run/run-recipe.ts";
 import type { OperationContext } from "../operation/operation.ts";
 import { type Location, pathInCheckout, resolveLinks } from "../source/checkout.ts";
 import { adoptIdentityIfUnused, createStore, repositoryIdentity } from "../store/create-store.ts";
+import { hasHub } from "../store/store.ts";
 import { type Base, findBase } from "./base-branch.ts";
 import { type Change, changeBetween, rulesAt } from "./change.ts";
 import { storeCommitFiles } from "./commit-files.ts";
@@ -100,6 +102,7 @@ export async function attestHead(
       }
       const stored = await store.objects.write((writer) => writeAttestations(writer, [attestation]));
       await store.state.transact((tx) => fileAttestations(tx, stored));
+      if (hasHub(store)) await addAttestation.run(context, { envelope: stored[0]!.row.envelope!.id });
       if (request.signal?.aborted) break;
     }
   }

@@ -16,6 +16,7 @@ export const HUB_OPTION = {
 export function teamCommand<Declared extends Fields, Result>(
   operation: TeamOperation<Declared, Result>,
   print: (result: Result, out: Output, hub: string) => void,
+  isYes: (result: Result) => boolean = () => true,
 ): Command {
   return command({
     name: operation.name,
@@ -27,6 +28,7 @@ export function teamCommand<Declared extends Fields, Result>(
       const result = await askTeam(env, hub, operation, options as never);
       if (out.isJson) out.json(result);
       else print(result, out, hub);
+      return isYes(result) ? 0 : 1;
     },
   });
 }

@@ -1,13 +1,26 @@
 import { Link } from "../../objects-format/cbor.ts";
-import type { ObjectWriter } from "../store/objects/object-store.ts";
+import { MAX_ENVELOPE_BYTES } from "../../objects-format/envelope.ts";
+import { FormatError } from "../../objects-format/format-error.ts";
+import type { ObjectId } from "../../objects-format/object.ts";
+import { type ObjectReader, type ObjectWriter, readBody } from "../store/objects/object-store.ts";
 import type { Transaction } from "../store/state/transaction.ts";
-import { type Attestation, evidenceOf } from "./attestation.ts";
+import { type Attestation, evidenceOf, parseAttestation } from "./attestation.ts";
 import type { Receipt } from "./receipt.ts";
 import { fileReceipt, type ReceiptRow, receiptRecords, receiptRows } from "./receipt-store.ts";
 
 export interface StoredAttestation {
   receipt: Receipt;
   row: ReceiptRow;
+}
+
+/** Someone else's: it must bear a valid signature, and name its tree. */
+export async function readAttestation(objects: ObjectReader, id: ObjectId): Promise<Attestation> {
+  if ((await objects.header(id)).size > MAX_ENVELOPE_BYTES)
+    throw new FormatError(`attestation ${id} is too large`);
+  const attestation = parseAttestation(Buffer.from(await readBody(objects, id, "blob")).toString());
+  if (evidenceOf(attestation).signers.length === 0 || !attestation.receipt.subject.tree)
+    throw new FormatError(`attestation ${id} is altered, or names no tree`);
+  return attestation;
 }
 
 /** A row says who signed, and never that this store saw the run. */

@@ -60,6 +60,21 @@ export const addReceipt = sharedOperation({
   },
 });
 
+export const addAttestation = sharedOperation({
+  name: "receipt add-signed",
+  summary: "Verify a stored attestation, and file it under its tree, once",
+  role: "contributor",
+  input: { envelope: { type: "string", required: true, help: "the full id of the blob that holds it" } },
+  async decide({ store: { objects, state }, actor, grant }, { envelope }) {
+    const { fileAttestations, readAttestation, writeAttestations } = await import("./file-attestation.ts");
+    const attestation = await readAttestation(objects, new Link(envelope).id);
+    const stored = await objects.write((writer) => writeAttestations(writer, [attestation]));
+    for (const { row } of stored) row.filedBy = grant && actor;
+    await state.transact((tx) => fileAttestations(tx, stored));
+    return { envelope };
+  },
+});
+
 /** Files a run of this machine here, with its logs, and at the team's hub without them. */
 export async function fileOwnRun(context: OperationContext, id: ObjectId, logs: Link[] = []): Promise<void> {
   await fileOnce(context, { receipt: new Link(id), isObserved: true, signers: [], logs });

@@ -1,11 +1,9 @@
 import type { Link } from "../../objects-format/cbor.ts";
-import { MAX_ENVELOPE_BYTES } from "../../objects-format/envelope.ts";
-import { FormatError } from "../../objects-format/format-error.ts";
 import type { ObjectId } from "../../objects-format/object.ts";
 import type { Attestation } from "../evidence/attestation.ts";
 import { receiptRows } from "../evidence/receipt-store.ts";
 import { treeOf } from "../source/revisions.ts";
-import { type ObjectReader, readBody } from "../store/objects/object-store.ts";
+import type { ObjectReader } from "../store/objects/object-store.ts";
 import type { State } from "../store/state/state.ts";
 
 /** The envelopes that are filed for these revisions' trees. */
@@ -32,14 +30,7 @@ export async function incomingAttestations(
   envelopes: readonly Link[],
 ): Promise<Attestation[]> {
   const attestations: Attestation[] = [];
-  for (const { id } of envelopes) {
-    const { evidenceOf, parseAttestation } = await import("../evidence/attestation.ts");
-    if ((await objects.header(id)).size > MAX_ENVELOPE_BYTES)
-      throw new FormatError(`attestation ${id} is too large`);
-    const attestation = parseAttestation(Buffer.from(await readBody(objects, id, "blob")).toString());
-    if (evidenceOf(attestation).signers.length === 0 || !attestation.receipt.subject.tree)
-      throw new FormatError(`attestation ${id} is altered, or names no tree`);
-    attestations.push(attestation);
-  }
+  for (const { id } of envelopes)
+    attestations.push(await (await import("../evidence/file-attestation.ts")).readAttestation(objects, id));
   return attestations;
 }

@@ -25,6 +25,8 @@ export interface ImportOptions {
   /** The name for a bundle that gives none. */
   fallbackName?: string | undefined;
   maxBytes?: number | undefined;
+  /** In place of the store's own identity, which then stays as it is. */
+  repository?: string;
   /** Takes a bundle of another repository, and leaves an unused store its own identity. */
   unrelated?: boolean;
   /** Takes the bundle's refs even where the store has later ones. */
@@ -148,7 +150,7 @@ async function admit(
   tx: Transaction,
   { bundle: { manifest }, sender }: Plan,
   known: Sender | undefined,
-  { unrelated, from }: ImportOptions,
+  { unrelated, from, repository: given }: ImportOptions,
 ): Promise<Kinship> {
   // A bundle that Git made does not say whose it is, so only the user can.
   if (known?.copy && (manifest ? known.copy !== manifest.copy : from === undefined)) {
@@ -157,10 +159,10 @@ async function admit(
     });
   }
   if (!manifest) return "unknown";
-  const { repository } = await identitiesOf(tx);
+  const repository = given ?? (await identitiesOf(tx)).repository;
   if (manifest.repository === repository) return "same";
   if (unrelated || known?.repository === manifest.repository) return "other";
-  if (await adoptIdentityIfUnused(tx, manifest.repository)) return "adopted";
+  if (!given && (await adoptIdentityIfUnused(tx, manifest.repository))) return "adopted";
   throw new SkeinError(
     "refused",
     `the bundle is of another repository: ${manifest.repository.slice(0, 8)}, and this is ${repository.slice(0, 8)}`,

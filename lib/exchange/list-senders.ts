@@ -15,7 +15,7 @@ export const listSenders = operation({
       const { repository } = await identitiesOf(state);
       const rows = (await senders.list(state)).map(async ({ parts: [name], value }) => ({
         name: name!,
-        repository: value.repository,
+        repository: value.repository === store.settings.get("hub.identity") ? repository : value.repository,
         time: new Date(value.time).toISOString(),
         refs: await listRefs(state, refsOfSender(name!)),
         entries: (await importedEntries.list(state, [name!])).length,

@@ -1,6 +1,7 @@
 import { accessSync, constants, mkdtempSync, rmSync } from "node:fs";
 import { parse } from "node:path";
 import { startsLikeBundle } from "../../objects-format/bundle.ts";
+import type { Signer } from "../../objects-format/ed25519.ts";
 import { isKind, isSystemError, SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
 import { parseSize } from "../base/units.ts";
@@ -9,7 +10,7 @@ import type { Input } from "../operation/fields.ts";
 import { operation } from "../operation/operation.ts";
 import { createStore } from "../store/create-store.ts";
 import type { LocalStore } from "../store/store.ts";
-import { type ImportedBundle, importBundle } from "./import-bundle.ts";
+import { type ImportedBundle, type ImportOptions, importBundle } from "./import-bundle.ts";
 import { makeOffer, makeRequest, parseOffer, parseRequest } from "./negotiate.ts";
 import { tooLarge } from "./read-bundle.ts";
 import { senderNameFrom } from "./senders.ts";
@@ -24,28 +25,39 @@ const OUTPUT = {
 } as const;
 const REVISIONS = { type: "string", positional: true, list: true, value: "REV" } as const;
 
+/** What goes into a bundle, for a file or a hub. */
+export const CONTENT_FIELDS = {
+  revisions: { ...REVISIONS, help: "a ref, revision, record or range; NAME=REV names it" },
+  all: { type: "boolean", help: "add every ref that was not imported" },
+  since: { type: "string", list: true, value: "REV", help: "leave out this, which the receiver has" },
+  timeline: { type: "boolean", help: "add this checkout's timeline" },
+  allCheckouts: { type: "boolean", help: "add every checkout's timeline" },
+  prompts: { type: "boolean", help: "add prompts and snapshot messages" },
+  ignored: { type: "boolean", help: "add the stored content of ignored files" },
+  sign: { type: "boolean", help: "sign it with your key" },
+  key: KEY_OPTION,
+} as const;
+
+export async function signerFor(
+  context: Context,
+  { sign, key }: { sign: boolean; key: string | undefined },
+): Promise<Signer | undefined> {
+  return sign || key !== undefined ? (await import("../evidence/keys.ts")).loadKey(context, key) : undefined;
+}
+
 export const syncBundle = operation({
   name: "sync bundle",
   summary: "Write revisions, records and a timeline to one file",
   role: "reader",
   writesFiles: true,
   input: {
-    revisions: { ...REVISIONS, help: "a ref, revision, record or range; NAME=REV names it" },
     output: OUTPUT,
-    all: { type: "boolean", help: "add every ref that was not imported" },
-    since: { type: "string", list: true, value: "REV", help: "leave out this, which the receiver has" },
     for: { type: "file", value: "REQUEST", help: "leave out what this request says that the receiver has" },
     as: { type: "string", value: "NAME", help: "the sender's name; by default sync.name, or the login name" },
-    timeline: { type: "boolean", help: "add this checkout's timeline" },
-    allCheckouts: { type: "boolean", help: "add every checkout's timeline" },
-    prompts: { type: "boolean", help: "add prompts and snapshot messages" },
-    ignored: { type: "boolean", help: "add the stored content of ignored files" },
-    sign: { type: "boolean", help: "sign it with your key" },
-    key: KEY_OPTION,
+    ...CONTENT_FIELDS,
   },
   async run(context: Context, { output, for: requestFile, sign, key, ...options }) {
-    const signer =
-      sign || key !== undefined ? (await import("../evidence/keys.ts")).loadKey(context, key) : undefined;
+    const signer = await signerFor(context, { sign, key });
     const request = requestFile === undefined ? undefined : parseRequest(readSmall(context, requestFile));
     const mode = options.prompts || options.ignored ? 0o600 : 0o666;
     const kind = { what: "a bundle", mode, recognises: startsLikeBundle };
@@ -55,14 +67,18 @@ export const syncBundle = operation({
   },
 });
 
+export const TRUST_FIELDS = {
+  maxSize: { type: "string", value: "SIZE", help: "refuse a larger bundle; by default sync.maxSize" },
+  requireSignature: { type: "boolean", help: "refuse it unless one of the policy's issuers signed it" },
+  signer: SIGNER_OPTION,
+} as const;
+
 const READ_FIELDS = {
   file: { type: "file", positional: true, required: true, help: "the bundle, or - for standard input" },
   from: { type: "string", value: "NAME", help: "the sender's name; by default the one in the bundle" },
   unrelated: { type: "boolean", help: "accept a bundle of another repository" },
   force: { type: "boolean", help: "take its refs even where a later bundle has moved them" },
-  maxSize: { type: "string", value: "SIZE", help: "refuse a larger bundle; by default sync.maxSize" },
-  requireSignature: { type: "boolean", help: "refuse it unless one of the policy's issuers signed it" },
-  signer: SIGNER_OPTION,
+  ...TRUST_FIELDS,
 } as const;
 
 export const syncImport = operation({
@@ -117,26 +133,38 @@ export const syncRequest = operation({
   },
 });
 
+export async function trustedFor(
+  { checkout }: Context,
+  { settings }: LocalStore,
+  { maxSize, requireSignature, signer }: Input<typeof TRUST_FIELDS>,
+): Promise<Pick<ImportOptions, "trusted"> & { maxBytes: number }> {
+  const maxBytes = maxSize === undefined ? settings.get("sync.maxSize") : parseSize(maxSize);
+  if (maxBytes === undefined)
+    throw new SkeinError("usage", `--max-size must be a size such as 500m or 2g, not ${quoted(maxSize!)}`);
+  const isRequired =
+    requireSignature || signer.length > 0 || settings.get("sync.requireSignature") === "true";
+  const trusted = isRequired
+    ? (await import("../attest/trusted-keys.ts")).trustedKeys(checkout, signer)
+    : undefined;
+  return { maxBytes, trusted };
+}
+
 async function read(
   context: Context,
   store: LocalStore,
-  { file, maxSize, requireSignature, signer, ...options }: Input<typeof READ_FIELDS>,
+  { file, from, unrelated, force, ...trust }: Input<typeof READ_FIELDS>,
   dryRun: boolean,
 ): Promise<ImportedBundle> {
-  const maxBytes = maxSize === undefined ? store.settings.get("sync.maxSize") : parseSize(maxSize);
-  if (maxBytes === undefined)
-    throw new SkeinError("usage", `--max-size must be a size such as 500m or 2g, not ${quoted(maxSize!)}`);
+  const { maxBytes, trusted } = await trustedFor(context, store, trust);
   const chunks = chunksOf(context, file, maxBytes, () => tooLarge(maxBytes));
   const fallbackName = senderNameFrom(parse(file).name);
-  const isRequired =
-    requireSignature || signer.length > 0 || store.settings.get("sync.requireSignature") === "true";
-  const trusted = isRequired
-    ? (await import("../attest/trusted-keys.ts")).trustedKeys(context.checkout, signer)
-    : undefined;
+  const { actor } = context;
   return importBundle(store, chunks, {
-    ...options,
+    from,
+    unrelated,
+    force,
     trusted,
-    actor: context.actor,
+    actor,
     fallbackName,
     maxBytes,
     dryRun,

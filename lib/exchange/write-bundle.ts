@@ -34,7 +34,9 @@ export interface BundleOptions {
   all?: boolean;
   /** Revisions or entries that the receiver has. */
   since?: readonly string[];
-  request?: Request | undefined;
+  request?: Pick<Request, "commits" | "entries"> | undefined;
+  /** In place of the store's own identity. */
+  repository?: string;
   as?: string | undefined;
   timeline?: boolean;
   allCheckouts?: boolean;
@@ -56,6 +58,8 @@ export interface WrittenBundle {
   bytes: number;
   /** The paths whose content was kept back. */
   withheld: string[];
+  /** Its timeline's entries, and the last one's snapshot, for a later bundle to build on. */
+  sent: Pick<Request, "commits" | "entries">;
 }
 
 /** Gives `write` a bundle in pieces. It takes no lock and needs no write access. */
@@ -95,7 +99,14 @@ export async function writeBundle(
   const ground = await CommonGround.between(objects, tips, had);
   const header = { prerequisites: [...ground.prerequisites], refs: withHead(refs) };
   const attestations = await outgoingAttestations(store.state, objects, tips);
-  const facts = { repository, copy, sender, cursor, timeline: timeline.entries, attestations };
+  const facts = {
+    repository: options.repository ?? repository,
+    copy,
+    sender,
+    cursor,
+    timeline: timeline.entries,
+    attestations,
+  };
   const manifest = (await manifestRecords.write(objects, { ...facts, ...header })).id;
 
   const named = new Set([...refs.map(({ id }) => id), manifest]);
@@ -133,8 +144,9 @@ export async function writeBundle(
     stored?.close();
   }
   const { entries, withheld } = timeline;
+  const sent = { entries: entries.map(({ entry }) => entry.id), commits: timeline.revisions.slice(-1) };
   const counts = { entries: entries.length, attestations: attestations.length, objects: found.size, bytes };
-  return { manifest, sender, signer: signer?.publicKey, ...header, refs, ...counts, withheld };
+  return { manifest, sender, signer: signer?.publicKey, ...header, refs, ...counts, withheld, sent };
 }
 
 function wantsTimeline({ timeline, allCheckouts }: BundleOptions): boolean {

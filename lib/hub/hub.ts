@@ -1,8 +1,9 @@
 import QuickLRU from "quick-lru";
 import type { Environment } from "../base/child-process.ts";
 import { SkeinError } from "../base/errors.ts";
+import { DAY, HOUR } from "../base/units.ts";
 import { type ActorId, actorLabel, isPerson, parseActor, sessionOf } from "../operation/actor.ts";
-import type { Role } from "../operation/operation.ts";
+import { includes, type Role } from "../operation/operation.ts";
 import type { SharedContext } from "../operation/shared.ts";
 import { giveIdentity } from "../store/create-store.ts";
 import type { Database } from "../store/databases/database.ts";
@@ -11,7 +12,7 @@ import { State } from "../store/state/state.ts";
 import type { Store } from "../store/store.ts";
 import { refuseHalfRestored } from "../team/backup.ts";
 import type { HubServices } from "../team/connections.ts";
-import { includes, lesser, noRepository, OWN_SPACE, repositories, sessionOwners } from "../team/roster.ts";
+import { lesser, noRepository, OWN_SPACE, repositories, sessionOwners } from "../team/roster.ts";
 import { type Bearer, identify, unauthorized } from "../team/tokens.ts";
 import { Vault } from "../team/vault.ts";
 import { LinkCheckedState } from "./link-checked-state.ts";
@@ -23,9 +24,10 @@ export class Hub implements HubServices {
   readonly state: State;
   readonly vault: Vault;
   readonly env: Environment;
+  /** By space, since a name may be removed and added again at another hub. */
   readonly #stores = new Map<string, Store>();
   readonly #bearers = new QuickLRU<string, Bearer & { cursor: number }>({ maxSize: 10_000 });
-  readonly #owners = new QuickLRU<string, string>({ maxSize: 10_000 });
+  readonly #owners = new QuickLRU<string, string>({ maxSize: 10_000, maxAge: HOUR });
 
   private constructor(database: Database, state: State, vault: Vault, env: Environment) {
     this.database = database;
@@ -68,7 +70,7 @@ export class Hub implements HubServices {
         `this takes the role ${needed}, and ${isAgent ? "an agent never has it" : `the token's is ${role}`}`,
       );
     }
-    const store = await this.storeOf(repository);
+    const store = this.#stores.get(bearer.space!) ?? (await this.storeOf(repository));
     const own = token.kind === "agent" ? `token:${token.id}` : `user:${token.member}`;
     const actor = session === undefined ? own : await this.#actAs(parseActor(session), bearer, store);
     const state = (store.state as LinkCheckedState).of(token.member);
@@ -76,31 +78,33 @@ export class Hub implements HubServices {
   }
 
   async storeOf(name: string): Promise<Store> {
-    const open = this.#stores.get(name);
-    if (open) return open;
     const repository = await this.state.read((state) => repositories.get(state, [name]));
     if (!repository) throw noRepository(name);
+    const open = this.#stores.get(repository.space);
+    if (open) return open;
     const { backend, objects } = await this.database.space(repository.space);
     const store = { objects, state: new LinkCheckedState(backend, objects), settings: new Settings([]) };
     await store.state.transact((tx) => giveIdentity(tx, repository.identity));
-    this.#stores.set(name, store);
+    this.#stores.set(repository.space, store);
     return store;
   }
 
-  async #actAs(actor: ActorId, { token, role }: Bearer, { state }: Store): Promise<ActorId> {
+  async #actAs(actor: ActorId, { token, role, space }: Bearer, { state }: Store): Promise<ActorId> {
     if (isPerson(actor) || actor.startsWith("token:") || actor.length > 1000)
       throw new SkeinError("forbidden", "that is not an agent's session");
     const session = sessionOf(actor);
-    const key = `${token.repository} ${session}`;
+    const key = `${space} ${session}`;
     const owner =
       this.#owners.get(key) ??
       (await state.transact(async (tx) => {
         const found = await sessionOwners.get(tx, [session]);
-        if (found || role === "reader") return found?.member;
+        // Upkeep frees a name that has long been unused, so its owner's use is noted once a day.
+        const isNoted = found && (found.member !== token.member || tx.now - found.since < DAY);
+        if (isNoted || role === "reader") return found?.member;
         sessionOwners.put(tx, [session], { member: token.member, since: tx.now });
         return token.member;
       }));
-    if (owner) this.#owners.set(key, owner);
+    if (owner === token.member && !this.#owners.has(key)) this.#owners.set(key, owner);
     if (!owner || owner === token.member) return actor;
     throw new SkeinError("forbidden", `the session ${actorLabel(session)} belongs to ${owner}`, {
       hint: "give yours another name",

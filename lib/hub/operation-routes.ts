@@ -17,6 +17,7 @@ import { acceptInvitation, INVITATION_FIELDS, signOut } from "../team/sign-in.ts
 import { connectSlack, disconnectSlack } from "../team/slack-operations.ts";
 import type { TeamContext, TeamOperation } from "../team/team-operation.ts";
 import { createToken, endToken, listTokens } from "../team/token-operations.ts";
+import { collectHubGarbage, purgeAtHub, removeRepository } from "../team/upkeep-operations.ts";
 import { type Call, enter, inputOf, REPOSITORY, type Route } from "./route.ts";
 
 /** Declaring and exporting a shared operation is all that it takes for a hub to serve it. */
@@ -29,6 +30,7 @@ const TEAM_OPERATIONS = [
   ...[inviteMember, setMember, listMembers, addRepository, listRepositories],
   ...[connectRepository, disconnectRepository, refreshRepository, listConnections],
   ...[linkMember, connectSlack, disconnectSlack],
+  ...[collectHubGarbage, purgeAtHub, removeRepository],
 ] as unknown as TeamOperation[];
 
 function sharedRoute({ name, summary, role, input, decide }: SharedOperation): Route {

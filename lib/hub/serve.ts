@@ -7,6 +7,7 @@ import { firstRunInvitation } from "../team/sign-in.ts";
 import { Hub } from "./hub.ts";
 import { openPlace } from "./place.ts";
 import { startJobs } from "./run-jobs.ts";
+import { runUpkeep } from "./run-upkeep.ts";
 import type { SERVE_OPTIONS } from "./serve-options.ts";
 import { listen } from "./server.ts";
 
@@ -43,7 +44,10 @@ export async function serveHub(
     announce({ url, link: invitation && invitationLink(url, invitation) });
     log({ level: "info", event: "started", url, host });
     const stopJobs = startJobs(hub, log);
+    const closing = new AbortController();
+    void runUpkeep(hub, log, closing.signal);
     log({ level: "info", event: "stopping", signal: await stopped });
+    closing.abort();
     await Promise.all([server.close(), stopJobs()]);
   } finally {
     await database.close();

@@ -9,6 +9,10 @@ export type Role = (typeof ROLES)[number];
 /** Each includes those before it. */
 export const ROLES = ["reader", "contributor", "reviewer", "integrator", "administrator"] as const;
 
+export function includes(held: Role | null | undefined, needed: Role): boolean {
+  return ROLES.indexOf(held!) >= ROLES.indexOf(needed);
+}
+
 /** Supplied by the face, never by the request, so that no call can choose another store or identity. */
 export interface OperationContext {
   store: LocalStore;

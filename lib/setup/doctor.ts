@@ -8,6 +8,7 @@ import type { Client } from "./clients/client.ts";
 import { obstaclesOf } from "./clients/settings.ts";
 import { hasStore, placeOf } from "./place.ts";
 import { countServerTools, hookReachesStore } from "./probes.ts";
+import { hubFindings } from "./reach-hub.ts";
 
 export type Outcome = "pass" | "pending" | "fail";
 
@@ -82,6 +83,7 @@ async function sharedFindings(env: Environment, { storeDirectory }: Location): P
     typeof tools === "number"
       ? { outcome: "pass", text: `the MCP server lists ${plural(tools, "tool")}` }
       : { outcome: "fail", text: `the MCP server lists no tools: ${tools}`, fix: "install Skein again" },
+    ...(hasStore(storeDirectory) ? await hubFindings(env, storeDirectory) : []),
   ];
 }
 

@@ -44,6 +44,8 @@ export interface Ledger {
   /** Files and directories that did not exist before. */
   made: string[];
   stores: MadeStore[];
+  /** The stores that `quickstart` connected to a hub. */
+  joined?: { directory: string; hub: string }[];
 }
 
 function ledgerPath(env: Environment): string {
@@ -71,7 +73,7 @@ export function writeLedger(env: Environment, ledger: Ledger): void {
 
 /** Saves the ledger after a removal: directories made for nothing go, and so does a ledger with nothing to say. */
 export function settleLedger(env: Environment, ledger: Ledger): void {
-  const isNeeded = ledger.installed.length > 0 || ledger.stores.length > 0;
+  const isNeeded = ledger.installed.length > 0 || ledger.stores.length > 0 || Boolean(ledger.joined?.length);
   if (!isNeeded) removeIfPresent(ledgerPath(env));
   for (const path of ledger.made.toSorted().reverse()) {
     try {

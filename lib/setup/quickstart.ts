@@ -5,6 +5,7 @@ import { PERSON } from "../operation/actor.ts";
 import { type Location, resolveLinks } from "../source/checkout.ts";
 import type { Skipped } from "../source/skipped.ts";
 import { createStore } from "../store/create-store.ts";
+import { type Connection, connectStore } from "../team/connect.ts";
 import { snapshot } from "../timeline/snapshot.ts";
 import { type Client, inHome } from "./clients/client.ts";
 import type { FileChange } from "./draft.ts";
@@ -20,6 +21,8 @@ export interface QuickstartRequest {
   clients: readonly Client[];
   /** Wires the checkout's settings instead of the user's. */
   project: boolean;
+  /** A hub that this machine is signed in to, and the repository to join there. */
+  join?: { hub: string; repository: string | undefined } | undefined;
 }
 
 export interface QuickstartPlan {
@@ -50,24 +53,40 @@ export async function planQuickstart(request: QuickstartRequest): Promise<Quicks
 
 export function quickstart(
   request: QuickstartRequest,
-): Promise<QuickstartPlan & { revision: ObjectId; skipped: Skipped[] }> {
+): Promise<QuickstartPlan & { revision: ObjectId; skipped: Skipped[]; connection: Connection | undefined }> {
   const { env, location } = request;
   const { storeDirectory: directory, checkout } = location;
   return withLedgerLock(env, async () => {
     const { store, created } = await createStore(directory);
     const context = { store, checkout, actor: PERSON, cwd: checkout.root, env };
     const { revision, tree, skipped } = await snapshot.run(context, { message: undefined });
-    if (created) {
+    const { join } = request;
+    let connection: Connection | undefined;
+    try {
+      connection = join && (await connectStore(context, join.hub, join.repository));
+    } finally {
+      // Even if the hub refused, so that `uninstall` knows of the store.
       const ledger = readLedger(env);
-      const others = ledger.stores.filter((each) => each.directory !== directory);
-      writeLedger(env, {
-        ...ledger,
-        stores: [...others, { directory, tree, fingerprint: fingerprintOf(directory) }],
-      });
+      const isOther = (each: { directory: string }): boolean => each.directory !== directory;
+      if (created)
+        ledger.stores = [
+          ...ledger.stores.filter(isOther),
+          { directory, tree, fingerprint: fingerprintOf(directory) },
+        ];
+      if (connection)
+        ledger.joined = [...(ledger.joined ?? []).filter(isOther), { directory, hub: connection.hub }];
+      if (created || connection) writeLedger(env, ledger);
     }
     // Worked out again, because a running client may have saved its settings since the preview.
     const wiring = wire(request);
     wiring.save();
-    return { store: directory, createsStore: created, changes: wiring.draft.changes, revision, skipped };
+    return {
+      store: directory,
+      createsStore: created,
+      changes: wiring.draft.changes,
+      revision,
+      skipped,
+      connection,
+    };
   });
 }

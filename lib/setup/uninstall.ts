@@ -1,8 +1,12 @@
 import type { Environment } from "../base/child-process.ts";
+import { PERSON } from "../operation/actor.ts";
 import type { Location } from "../source/checkout.ts";
+import { openStore } from "../store/store.ts";
+import { disconnectStore } from "../team/connect.ts";
 import { CLIENTS } from "./clients/all.ts";
 import type { FileChange } from "./draft.ts";
 import { withLedgerLock } from "./ledger.ts";
+import { localHubDirectory, runningLocalHub, stopLocalHub } from "./local-hub.ts";
 import { deleteStore, reasonToKeep } from "./made-store.ts";
 import { hasStore } from "./place.ts";
 import { Wiring } from "./wiring.ts";
@@ -20,6 +24,10 @@ export interface UninstallPlan {
   store: { directory: string; isDeleted: boolean; keptBecause: string | undefined } | undefined;
   /** Clients that stay wired, and the other stores whose `quickstart` wants them. */
   kept: { clients: string[]; stores: string[] };
+  /** The hub that `quickstart` connected this store to. */
+  leaves: string | undefined;
+  /** The data of the hub that `quickstart` started, if no store is left for it to run for. */
+  stopsHub: string | undefined;
 }
 
 async function unwire({ env, location, all }: UninstallRequest): Promise<[Wiring, UninstallPlan]> {
@@ -42,7 +50,15 @@ async function unwire({ env, location, all }: UninstallRequest): Promise<[Wiring
     clients: [...new Set(claims.map(({ client }) => client))],
     stores: [...new Set(claims.flatMap((claim) => claim.store ?? []))],
   };
-  return [wiring, { changes: wiring.draft.changes, store, kept }];
+  const joined = ledger.joined?.find((each) => each.directory === directory)?.hub;
+  const leaves =
+    store && joined && openStore(directory).settings.get("hub.url") === joined ? joined : undefined;
+  ledger.joined = ledger.joined?.filter((each) => !isGone(each.directory));
+  const local = runningLocalHub(env);
+  const isIdle =
+    local && (joined === local.url || all) && !ledger.joined?.some(({ hub }) => hub === local.url);
+  const stopsHub = isIdle ? localHubDirectory(env) : undefined;
+  return [wiring, { changes: wiring.draft.changes, store, kept, leaves, stopsHub }];
 }
 
 export async function planUninstall(request: UninstallRequest): Promise<UninstallPlan> {
@@ -54,6 +70,8 @@ export function uninstall(request: UninstallRequest): Promise<UninstallPlan> {
     const [wiring, plan] = await unwire(request);
     wiring.save();
     if (plan.store?.isDeleted) deleteStore(plan.store.directory);
+    else if (plan.leaves) await disconnectStore({ store: openStore(plan.store!.directory), actor: PERSON });
+    if (plan.stopsHub) await stopLocalHub(request.env);
     return plan;
   });
 }

@@ -49,14 +49,14 @@ function storesHub(context: OperationContext): string | undefined {
   }
 }
 
-export function askTeam<Declared extends Fields, Result>(
+export async function askTeam<Declared extends Fields, Result>(
   env: Environment,
   hub: string,
-  { name, input: fields }: TeamOperation<Declared, Result>,
+  { name, input: fields, isSlow }: TeamOperation<Declared, Result>,
   input: Partial<Input<Declared>>,
 ): Promise<Result> {
   return ask(
-    { ...anonymousLine(hub), token: loginAt(env, hub).token },
+    { hub, token: loginAt(env, hub).token, timeoutMs: isSlow ? LONGEST_BACKUP_PAUSE_MS : TIMEOUT_MS },
     pathOf(name),
     asRequest(fields, input),
   );
@@ -153,7 +153,7 @@ export async function disconnectStore(context: Pick<OperationContext, "store" | 
     await editConfig(store, { key, value: undefined, existing: "all" });
 }
 
-function nameFor(root: string): string {
+export function nameFor(root: string): string {
   return basename(root)
     .toLowerCase()
     .replace(/[^a-z0-9._-]+/g, "-")

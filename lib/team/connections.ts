@@ -3,6 +3,7 @@ import { isKind, SkeinError } from "../base/errors.ts";
 import type { ForgeAddress } from "../forge/forge.ts";
 import type { Access } from "../forge/transport.ts";
 import type { Role } from "../operation/operation.ts";
+import type { Database } from "../store/databases/database.ts";
 import { KeySpace } from "../store/state/key-space.ts";
 import type { State } from "../store/state/state.ts";
 import type { StateReader } from "../store/state/transaction.ts";
@@ -11,6 +12,7 @@ import type { Vault } from "./vault.ts";
 
 /** What a hub lends to whatever talks to a forge or to Slack. */
 export interface HubServices {
+  readonly database: Database;
   /** The hub's own. */
   readonly state: State;
   readonly vault: Vault;

@@ -1,6 +1,6 @@
 import { SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
-import { ROLES, type Role } from "../operation/operation.ts";
+import { includes, type Role } from "../operation/operation.ts";
 import { KeySpace } from "../store/state/key-space.ts";
 import type { StateReader } from "../store/state/transaction.ts";
 
@@ -37,12 +37,8 @@ export const repositories = new KeySpace<Repository>("hub-repository");
 export const repositoryRoles = new KeySpace<Role | null>("repository-role");
 /** By repository and member: what the member's access on the repository's forge gives. */
 export const forgeRoles = new KeySpace<{ role: Role | null; askedAt: number }>("forge-role");
-/** In a repository's State, by session: the member who used its name first. Claims and holds go by that name. */
+/** In a repository's State, by session: the member who used its name first, and about when it was last used. Claims and holds go by that name. */
 export const sessionOwners = new KeySpace<{ member: string; since: number }>("session-owner");
-
-export function includes(held: Role | null | undefined, needed: Role): boolean {
-  return ROLES.indexOf(held!) >= ROLES.indexOf(needed);
-}
 
 export function lesser(left: Role, right: Role): Role {
   return includes(left, right) ? right : left;

@@ -17,6 +17,8 @@ export interface TeamOperation<Declared extends Fields = Fields, Result = unknow
   name: string;
   summary: string;
   role: "member" | "administrator";
+  /** It may take minutes. */
+  isSlow?: true;
   input: Declared;
   decide(context: TeamContext, input: Input<Declared>): Promise<Result>;
 }

@@ -1,8 +1,8 @@
 import { SkeinError } from "../base/errors.ts";
 import { quoted } from "../base/text.ts";
 import { DAY, formatDuration } from "../base/units.ts";
-import { ROLES } from "../operation/operation.ts";
-import { checkName, includes, lesser, members, noRepository, roleIn } from "./roster.ts";
+import { includes, ROLES } from "../operation/operation.ts";
+import { checkName, lesser, members, noRepository, roleIn } from "./roster.ts";
 import { teamOperation } from "./team-operation.ts";
 import { issueToken, newSecret, revokeToken, type Token, tokens, tokensOf } from "./tokens.ts";
 

@@ -4,7 +4,7 @@ import { sha256 } from "../base/hash.ts";
 import type { Role } from "../operation/operation.ts";
 import { KeySpace } from "../store/state/key-space.ts";
 import type { StateReader, Transaction } from "../store/state/transaction.ts";
-import { lesser, members, roleIn, type TeamEvent } from "./roster.ts";
+import { lesser, members, repositories, roleIn, type TeamEvent } from "./roster.ts";
 
 const MOST_TOKENS_A_MEMBER = 2000;
 const SPELLING = /^skein_([0-9a-f]{12})_[\w-]{43}$/;
@@ -79,7 +79,7 @@ export async function revokeToken(tx: Transaction, token: Token, by: string | un
   tx.emit<TeamEvent>({ type: "token", action: "revoked", name: token.id, by });
 }
 
-function dropToken(tx: Transaction, { member, id }: Pick<Token, "member" | "id">): void {
+export function dropToken(tx: Transaction, { member, id }: Pick<Token, "member" | "id">): void {
   tokens.delete(tx, [id]);
   tokensByMember.delete(tx, [member, id]);
 }
@@ -96,6 +96,8 @@ export interface Bearer {
   token: Token;
   /** In the token's repository, or for a login in the hub. It follows the member's as that changes. */
   role: Role | null;
+  /** Where the repository of that name is kept now. */
+  space?: string | undefined;
 }
 
 export async function identify(state: StateReader, secret: string): Promise<Bearer | undefined> {
@@ -104,7 +106,8 @@ export async function identify(state: StateReader, secret: string): Promise<Bear
   if (!token || !member || member.isDisabled) return undefined;
   if (token.kind === "login") return { token, role: member.role };
   const role = await roleIn(state, token.member, token.repository!);
-  return { token, role: role && lesser(role, token.role!) };
+  const { space } = (await repositories.get(state, [token.repository!])) ?? {};
+  return { token, role: role && lesser(role, token.role!), space };
 }
 
 /** One answer for every way in which a token can be wrong. */

@@ -1,11 +1,13 @@
 import { existsSync, utimesSync } from "node:fs";
 import type { ObjectId } from "../../objects-format/object.ts";
+import type { Collector } from "../store/gc/collector.ts";
 import { dropMirrors } from "../store/gc/mirrors.ts";
-import { type Repacked, repack } from "../store/gc/repack.ts";
+import { type Repacked, type RepackOptions, repack } from "../store/gc/repack.ts";
 import { PACK_LIST_MS } from "../store/objects/disk-objects.ts";
 import { isUnusedPack, listPacks } from "../store/objects/pack-reader.ts";
 import { compactJournal } from "../store/state/files/compact.ts";
 import { Journal } from "../store/state/files/journal.ts";
+import type { State } from "../store/state/state.ts";
 import type { LocalStore } from "../store/store.ts";
 import { dropCachesOfRemovedCheckouts, withAllCheckoutLocks } from "./checkouts.ts";
 import { type Thinned, thin } from "./thin.ts";
@@ -33,21 +35,25 @@ export async function collectGarbage(store: LocalStore, options: GcOptions = {})
   const thinned = await thin(store);
   await dropCachesOfRemovedCheckouts(store);
   await dropMirrors(store, Date.now() - pruneAfter);
-  const repacked =
-    pruneAfter < SHORT_GRACE_MS
-      ? await pruneSoon(store, { pruneAfter, aggressive })
-      : await repack(store, { expireAt: Date.now() - pruneAfter, aggressive });
+  const collector = { collect: (each: RepackOptions) => repack(store, each), drain: () => drain(store) };
+  const repacked = await prune(collector, store.state, { pruneAfter, aggressive });
   const keepFrom = Date.now() - store.settings.get("gc.keepJournal");
   return { ...repacked, thinned, droppedSegments: compactJournal(new Journal(store.directory), keepFrom) };
 }
 
-/** Sets unused objects apart, lets the commands that may count on them finish, and only then deletes them. */
-async function pruneSoon(store: LocalStore, { pruneAfter = 0, aggressive }: GcOptions): Promise<Repacked> {
-  const first = await repack(store, { aggressive });
-  const expireAt = Date.now() - pruneAfter;
-  if (first.unused === 0) return first;
-  await settle(store);
-  return repack(store, { expireAt });
+/** With a short grace it sets unused objects apart, lets whoever may count on them finish, and only then deletes. */
+export async function prune(
+  collector: Collector,
+  state: State,
+  { pruneAfter, ...options }: Omit<RepackOptions, "expireAt"> & { pruneAfter: number },
+): Promise<Repacked> {
+  const expiry = (): Promise<number> => state.read(async ({ now }) => Math.max(0, now - pruneAfter));
+  if (pruneAfter >= SHORT_GRACE_MS) return collector.collect({ ...options, expireAt: await expiry() });
+  const first = await collector.collect(options);
+  const expireAt = await expiry();
+  if (first.unused === 0 && !options.erased) return first;
+  await settle(collector);
+  return collector.collect({ erased: options.erased, expireAt });
 }
 
 /**
@@ -63,15 +69,19 @@ export async function eraseUnused(store: LocalStore, erased: ReadonlySet<ObjectI
     // A time far ahead, left by a wrong clock, must not keep a secret.
     const expireAt = Date.now();
     for (const pack of packs) utimesSync(pack, new Date(expireAt - 1), new Date(expireAt - 1));
-    await settle(store);
+    await settle({ drain: () => drain(store) });
     await repack(store, { expireAt, erased });
     const left = packs.filter((pack) => existsSync(pack));
     if (left.length === 0 || round === ERASING_ROUNDS) return left;
   }
 }
 
-async function settle(store: LocalStore): Promise<void> {
-  await store.scratch.drain();
+async function settle(collector: Pick<Collector, "drain">): Promise<void> {
   await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+  await collector.drain();
+}
+
+async function drain(store: LocalStore): Promise<void> {
+  await store.scratch.drain();
   await withAllCheckoutLocks(store, async () => {});
 }

@@ -7,19 +7,19 @@ import { entryAt } from "../source/trees.ts";
 import { DAMAGED_DIRECTORY } from "../store/fsck/problem.ts";
 import type { ObjectReader } from "../store/objects/object-store.ts";
 import { type Edge, Reach, stateRoots } from "../store/reach.ts";
-import type { LocalStore } from "../store/store.ts";
+import { hasHub, type LocalStore, type Store } from "../store/store.ts";
 import { presentCheckouts } from "./checkouts.ts";
 
 /** Something that still holds what was purged. */
 export interface Holder {
   /** `key` is a ref or another part of State; `unused` is an object or a pack that was in use during the purge. */
-  kind: "key" | "unused" | "damaged_file" | "working_file" | "git";
+  kind: "key" | "unused" | "damaged_file" | "working_file" | "git" | "hub";
   name: string;
   path?: string | undefined;
 }
 
 export function isInStore({ kind }: Holder): boolean {
-  return kind !== "working_file" && kind !== "git";
+  return kind !== "working_file" && kind !== "git" && kind !== "hub";
 }
 
 /** `left` are the purged objects that the store still has. */
@@ -43,11 +43,13 @@ export async function findHolders(
       .trim();
     if (commit) holders.push({ kind: "git", name: commit, path });
   }
+  if (hasHub(store) && paths.length > 0)
+    holders.push({ kind: "hub", name: store.settings.get("hub.repository") });
   return holders;
 }
 
-async function keysHolding(
-  { objects, state }: LocalStore,
+export async function keysHolding(
+  { objects, state }: Store,
   paths: readonly string[],
   left: ReadonlySet<ObjectId>,
 ): Promise<Holder[]> {

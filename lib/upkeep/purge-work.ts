@@ -1,10 +1,13 @@
+import { linksIn } from "../../objects-format/cbor.ts";
 import type { ObjectId } from "../../objects-format/object.ts";
 import { withinAny } from "../base/paths.ts";
 import type { KeySpace } from "../store/state/key-space.ts";
+import { operationResults } from "../store/state/state.ts";
 import type { Store } from "../store/store.ts";
 import { readTurn, writeTurn } from "../timeline/changes.ts";
 import { events } from "../work/events.ts";
 import { type Files, items } from "../work/items.ts";
+import { sweepOf } from "./sweep.ts";
 
 /** Takes `paths` out of the files that checkpoints recorded, and returns the contents that they had there. */
 export async function purgeWork({ objects, state }: Store, paths: readonly string[]): Promise<ObjectId[]> {
@@ -25,5 +28,10 @@ export async function purgeWork({ objects, state }: Store, paths: readonly strin
       });
     }
   }
+  // A stored result may link the same files. A repeat of its request is refused, and never acted on twice.
+  await sweepOf(state)(operationResults, async (tx, { parts, value: { time, result } }) => {
+    if (Array.from(linksIn(result)).length > 0) operationResults.put(tx, parts, { input: "purged", time });
+    return false;
+  });
   return blobs;
 }

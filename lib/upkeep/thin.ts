@@ -1,16 +1,15 @@
 import { DAY } from "../base/units.ts";
 import { receiptRows } from "../evidence/receipt-store.ts";
-import type { KeySpace, Row } from "../store/state/key-space.ts";
+import type { Settings } from "../store/settings.ts";
+import type { Row } from "../store/state/key-space.ts";
 import { operationResults } from "../store/state/state.ts";
 import type { Transaction } from "../store/state/transaction.ts";
 import type { LocalStore } from "../store/store.ts";
 import { type EntryRow, newestEntries, timeline, undoneEntries } from "../timeline/entries.ts";
 import { dropTurn, type OpenTurn, openTurns } from "../timeline/open-turns.ts";
-import { thinWork } from "../work/thin.ts";
+import { type Sweep, thinWork } from "../work/thin.ts";
 import { withAllCheckoutLocks } from "./checkouts.ts";
-
-// Each transaction is short, so that no hook waits long behind one.
-const BATCH_ROWS = 500;
+import { dropWhere, sweepOf } from "./sweep.ts";
 
 export interface Thinned {
   entries: number;
@@ -26,31 +25,7 @@ export async function thin(store: LocalStore, dryRun = false): Promise<Thinned> 
   const { state, settings } = store;
   const keepAll = settings.get("gc.keepAll");
   const keepDaily = settings.get("gc.keepDaily");
-  const keepJournal = settings.get("gc.keepJournal");
-
-  /** Visits a space's rows from the last to the first, and counts those that `visit` drops. */
-  async function sweep<Value>(
-    space: KeySpace<Value>,
-    visit: (tx: Transaction, row: Row<Value>) => Promise<boolean>,
-  ): Promise<number> {
-    let dropped = 0;
-    let before: string[] | undefined;
-    do {
-      const batch = async (tx: Transaction): Promise<[number, string[] | undefined]> => {
-        const rows = await space.list(tx, [], { reverse: true, limit: BATCH_ROWS, before });
-        let count = 0;
-        for (const row of rows) if (await visit(tx, row)) count++;
-        return [count, rows[BATCH_ROWS - 1]?.parts];
-      };
-      // A reader's writes go nowhere.
-      const [count, last] = await (dryRun
-        ? state.read((reader) => batch(reader as Transaction))
-        : state.transact(batch));
-      dropped += count;
-      before = last;
-    } while (before);
-    return dropped;
-  }
+  const sweep = sweepOf(state, dryRun);
 
   /** The sequence number of the last entry of each day in each checkout. */
   const lastOfDay = new Map<string, number>();
@@ -73,16 +48,6 @@ export async function thin(store: LocalStore, dryRun = false): Promise<Thinned> 
     return true;
   };
 
-  const attested = new Map<string, boolean>();
-  const isAttested = async (tx: Transaction, tree: string): Promise<boolean> => {
-    if (!attested.has(tree))
-      attested.set(
-        tree,
-        (await receiptRows.list(tx, [tree])).some(({ value }) => value.envelope),
-      );
-    return attested.get(tree)!;
-  };
-
   return {
     entries: await sweep(timeline, async (tx, { parts, value }) => {
       if (!(await isOutlived(tx, Number(parts[0]), value))) return false;
@@ -95,6 +60,29 @@ export async function thin(store: LocalStore, dryRun = false): Promise<Thinned> 
       dryRun || abandoned === 0
         ? abandoned
         : await withAllCheckoutLocks(store, () => sweep(openTurns, dropIfAbandoned)),
+    ...(await thinShared(sweep, settings)),
+  };
+}
+
+/** The part that a hub's repositories hold too. */
+export async function thinShared(
+  sweep: Sweep,
+  settings: Settings,
+): Promise<Omit<Thinned, "entries" | "openTurns">> {
+  const keepAll = settings.get("gc.keepAll");
+  const keepDaily = settings.get("gc.keepDaily");
+  const keepJournal = settings.get("gc.keepJournal");
+  const attested = new Map<string, boolean>();
+  const isAttested = async (tx: Transaction, tree: string): Promise<boolean> => {
+    if (!attested.has(tree))
+      attested.set(
+        tree,
+        (await receiptRows.list(tx, [tree])).some(({ value }) => value.envelope),
+      );
+    return attested.get(tree)!;
+  };
+
+  return {
     // By age alone, so that a pass never outlasts the failure that followed it.
     receipts: await sweep(receiptRows, async (tx, { parts, value }) => {
       const age = tx.now - value.finishedAt;
@@ -104,10 +92,10 @@ export async function thin(store: LocalStore, dryRun = false): Promise<Thinned> 
       return true;
     }),
     workEvents: await thinWork(sweep, settings.get("gc.keepWork")),
-    operationIds: await sweep(operationResults, async (tx, { parts, value }) => {
-      if (tx.now - value.time < Math.max(keepJournal, DAY)) return false;
-      operationResults.delete(tx, parts);
-      return true;
-    }),
+    operationIds: await dropWhere(
+      sweep,
+      operationResults,
+      ({ time }, now) => now - time >= Math.max(keepJournal, DAY),
+    ),
   };
 }

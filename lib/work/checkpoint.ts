@@ -100,8 +100,7 @@ async function prepare(
   const { collectFiles } = await import("./files/collect.ts");
   return {
     work,
-    place:
-      known && speaksFor(context.actor, known.lead) ? await collectFiles(context, known, words) : undefined,
+    place: known && speaksFor(known.you, known.lead) ? await collectFiles(context, known, words) : undefined,
   };
 }
 

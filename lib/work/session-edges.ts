@@ -21,12 +21,17 @@ export async function dismissSession(context: OperationContext): Promise<void> {
     if (!isKind(error, "not_found", "ambiguous")) throw error;
   });
   const isHere =
-    known?.lead === context.actor &&
+    known &&
+    known.lead === known.you &&
     !known.isPaused &&
     isSameCheckout(known.places.at(-1), await placeOf(context));
   // The pause matters more, and the timeline still has the edits.
   const place = isHere ? await collectFiles(context, known, undefined).catch(() => undefined) : undefined;
   await markPresence.run(context, { session: "ended", place });
   if (sessionOf(context.actor) === context.actor)
-    await observeCompletion(context, "session-ended", known?.lead === context.actor ? known.id : undefined);
+    await observeCompletion(
+      context,
+      "session-ended",
+      known && known.lead === known.you ? known.id : undefined,
+    );
 }

@@ -1,7 +1,7 @@
 import * as assert from "uvu/assert";
 import { Agent } from "../support/agent.ts";
 import { eventually } from "../support/mcp.ts";
-import { numberedLines, PROJECT, SKEIN } from "../support/sandbox.ts";
+import { numberedLines, PROJECT, SKEIN, YOU } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("intent watch");
@@ -37,7 +37,7 @@ test("a person's saves are held by lines until the watch ends, and both sides he
     await sees("collision: your edit to a.txt meets the work of claude:one");
     assert.match(agent.send("SessionStart").note, "user has changed your work in a.txt (line 15)");
   });
-  assert.match(agent.send("SessionStart").note, "user no longer holds a.txt");
+  assert.match(agent.send("SessionStart").note, `${YOU} no longer holds a.txt`);
 });
 
 test("agents' edits and commands, an undo, a change of branch and ignored files are not the person's", async (sandbox) => {
@@ -69,7 +69,7 @@ test("agents' edits and commands, an undo, a change of branch and ignored files 
   assert.equal(output.split("\n").slice(1), ["edited mine", ""]);
 });
 
-test("the native watcher is found after make install", async (sandbox) => {
+test.atHome("the native watcher is found after make install", async (sandbox) => {
   const prefix = sandbox.directory("prefix");
   prefix.sh(`make -s -C '${PROJECT}' -o dist/bin/skein.cjs install PREFIX="$PWD"`);
   const repo = sandbox.repository({});

@@ -9,6 +9,7 @@ import { showChange } from "../../lib/landing/change/show.ts";
 import { startChange } from "../../lib/landing/change/start.ts";
 import { verifyTarget } from "../../lib/landing/target/verify.ts";
 import { act, checkAndApprove, draft, failure, PROJECT_FILES, project } from "../support/landing.ts";
+import { HUB_KIND } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("landing checkouts");
@@ -75,24 +76,22 @@ test("naming a change in the wrong checkout does not replace its work", async (s
   assert.equal(await taken(repo), ["added near"]);
 });
 
-test.atHome(
-  "a file that only a draft held stays out of the target's history, and can be purged",
-  async (sandbox) => {
-    const repo = await project(sandbox);
-    const work = await draft(repo, "one", { kept: "" });
-    work.ok("workspace", "checkpoint");
-    await taken(work.write("notes", "hunter2"));
-    await act(await checkAndApprove(work.remove("notes").write("more", "")), landChange);
-    const history = repo.storeGit("log", "--format=", "--name-only", "refs/targets/main");
-    assert.equal(history.split("\n").sort(), ["Makefile", "kept", "more", "text"]);
-    await act(repo, startChange, { asked: "Give up" });
-    await taken(repo.write("notes", "hunter2"));
-    await act(repo, abandonChange);
-    repo.remove("notes").ok("gc", "--purge", "notes");
-    assert.not.match(repo.storeGit("cat-file", "--batch-all-objects", "--batch"), "hunter2");
-    assert.match(await failure(act(work, showChange, { at: 2 })), /^not_found: .*purged/);
-    assert.equal([(await act(repo, showChange)).files, (await act(repo, verifyTarget)).problems], [[], []]);
-  },
-);
+test("a file that only a draft held stays out of the target's history, and can be purged", async (sandbox) => {
+  const repo = await project(sandbox);
+  const work = await draft(repo, "one", { kept: "" });
+  work.ok("workspace", "checkpoint");
+  await taken(work.write("notes", "hunter2"));
+  await act(await checkAndApprove(work.remove("notes").write("more", "")), landChange);
+  const history = repo.storeGit("log", "--format=", "--name-only", "refs/targets/main");
+  assert.equal(history.split("\n").sort(), ["Makefile", "kept", "more", "text"]);
+  await act(repo, startChange, { asked: "Give up" });
+  await taken(repo.write("notes", "hunter2"));
+  await act(repo, abandonChange);
+  repo.remove("notes").ok("gc", "--purge", "notes");
+  if (HUB_KIND) repo.ok("hub", "repo", "purge", "store-0", "notes");
+  assert.not.match(repo.storeGit("cat-file", "--batch-all-objects", "--batch"), "hunter2");
+  assert.match(await failure(act(work, showChange, { at: 2 })), /^not_found: .*purged/);
+  assert.equal([(await act(repo, showChange)).files, (await act(repo, verifyTarget)).problems], [[], []]);
+});
 
 test.run();

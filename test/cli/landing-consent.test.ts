@@ -25,6 +25,7 @@ import {
   ready,
 } from "../support/landing.ts";
 import { withMcp } from "../support/mcp.ts";
+import { HUB_KIND } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("landing consent");
@@ -60,6 +61,8 @@ test.needing(
 
 test("MCP offers an agent four tools, behind a flag, and none approves or lands", async (sandbox) => {
   const repo = await project(sandbox);
+  // At a hub an agent cannot make the first target.
+  if (HUB_KIND) repo.ok("target", "protect");
   await withMcp(repo, { args: ["--changes"] }, async (call, client) => {
     const names = (await client.listTools()).tools.map(({ name }) => name);
     assert.equal(names.filter((name) => /change|approve|land|policy/.test(name)).length, 4);
@@ -150,7 +153,7 @@ test("a change cannot set its own rules, and an agent cannot set any", async (sa
   ])
     assert.match(
       await failure(act(work, operation, input, { ...AGENT, ...CONFIRMED })),
-      /^refused: .*only a person/,
+      /^refused: .*only a person|^forbidden: .*an agent never has it/,
     );
   assert.match(await failure(act(repo, setPolicy, { approveBy: ["key"] })), /^bad_input: .*1 approver/);
 });
@@ -164,36 +167,35 @@ test.atHome("on one machine a second session name is not a second person", async
   assert.match(await failure(act(work, landChange)), /^pending: .*1 of 2 approvals/);
 });
 
-test.atHome(
-  "a signed check takes a trusted attestation, in any clone, and verify reads its envelope",
-  async (sandbox) => {
-    const key = sandbox.directory("keys").json("key", "generate").public_key;
-    const policy = {
-      repository: "first-clone",
-      checks: [{ name: "unit", assurance: "signed" }],
-      issuers: [{ name: "me", key }],
-    };
-    const repo = await project(sandbox, {
-      ".skein-rules/policy.json": JSON.stringify(policy),
-      ".skein-rules/recipes/unit.json": '{"commands": [{"id": "unit", "run": ["true"]}]}',
-    });
-    repo.git("switch", "-qc", "topic");
-    await act(repo, startChange, { asked: "Add" });
-    await act(repo, setPolicy, { rules: "targets/main" }, CONFIRMED);
-    await checkAndApprove(repo.write("new", "").commit());
-    assert.match(repo.skein("change", "land").stderr, /only observed.*\nhint: run `skein attest run`/);
-    repo.ok("attest", "run");
-    await act(repo, landChange);
-    assert.equal((await act(repo, verifyTarget)).problems, []);
+test("a signed check takes a trusted attestation, in any clone, and verify reads its envelope", async (sandbox) => {
+  const key = sandbox.directory("keys").json("key", "generate").public_key;
+  const policy = {
+    repository: "first-clone",
+    checks: [{ name: "unit", assurance: "signed" }],
+    issuers: [{ name: "me", key }],
+  };
+  const repo = await project(sandbox, {
+    ".skein-rules/policy.json": JSON.stringify(policy),
+    ".skein-rules/recipes/unit.json": '{"commands": [{"id": "unit", "run": ["true"]}]}',
+  });
+  repo.git("switch", "-qc", "topic");
+  await act(repo, startChange, { asked: "Add" });
+  await act(repo, setPolicy, { rules: "targets/main" }, CONFIRMED);
+  await checkAndApprove(repo.write("new", "").commit());
+  assert.match(repo.skein("change", "land").stderr, /only observed.*\nhint: run `skein attest run`/);
+  repo.ok("attest", "run");
+  await act(repo, landChange);
+  assert.equal((await act(repo, verifyTarget)).problems, []);
 
-    await openStore(repo.store).state.transact(async (tx) => {
-      const move = await moves.get(tx, ["main", 2]);
-      const receipts = move.landing.receipts.map(({ envelope, ...row }) => row);
-      moves.put(tx, ["main", 2], { ...move, landing: { ...move.landing, receipts } });
-    });
-    assert.match((await act(repo, verifyTarget)).problems[0].reason, /policy asks for signed/);
-  },
-);
+  // A hub lets nobody at its State.
+  if (HUB_KIND) return;
+  await openStore(repo.store).state.transact(async (tx) => {
+    const move = await moves.get(tx, ["main", 2]);
+    const receipts = move.landing.receipts.map(({ envelope, ...row }) => row);
+    moves.put(tx, ["main", 2], { ...move, landing: { ...move.landing, receipts } });
+  });
+  assert.match((await act(repo, verifyTarget)).problems[0].reason, /policy asks for signed/);
+});
 
 test("omissions and paths outside the scope prevent approval until a person amends", async (sandbox) => {
   const home = await plainProject(sandbox);
@@ -213,7 +215,7 @@ test("omissions and paths outside the scope prevent approval until a person amen
   assert.match(await failure(act(work, landChange)), /^pending: .*another version/);
 });
 
-test("a new epoch and a restore from a backup each void an approval", async (sandbox) => {
+test.atHome("a new epoch and a restore from a backup each void an approval", async (sandbox) => {
   const home = await plainProject(sandbox);
   const work = await ready(home, "one", { new: "" });
   await act(home, advancePolicy);

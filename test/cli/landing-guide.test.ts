@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import * as assert from "uvu/assert";
 import { hasTerminal, onTerminal, PROJECT_FILES } from "../support/landing.ts";
 import { examplesOf, firstWrongExample } from "../support/manual.ts";
-import { PROJECT, SKEIN } from "../support/sandbox.ts";
+import { PROJECT, SKEIN, YOU } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("landing guide");
@@ -22,7 +22,10 @@ test.needing(
     const repo = sandbox.repository({ "README.md": "hello\n" });
     sandbox.directory("bin").remove("skein").write("skein", PERSON, 0o755);
     Object.assign(sandbox.env, { NO_COLOR: "1", npm_config_update_notifier: "false" });
-    const guide = readFileSync(`${PROJECT}/man/skein-landing.7.md`, "utf8");
+    const guide = readFileSync(`${PROJECT}/man/skein-landing.7.md`, "utf8").replaceAll(
+      /\buser(?=[:,])/g,
+      YOU,
+    );
     assert.is(
       firstWrongExample(repo, examplesOf(guide.replaceAll("```shell-session", "```console"))),
       undefined,

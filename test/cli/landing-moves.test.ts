@@ -24,7 +24,7 @@ import {
   project,
   ready,
 } from "../support/landing.ts";
-import { numberedLines } from "../support/sandbox.ts";
+import { HUB_KIND, numberedLines } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("landing moves");
@@ -228,6 +228,8 @@ test("why and verify outlive gc, and verify finds a move that was not allowed", 
   );
   assert.is(outcome(repo, "target", "verify"), "0 ok");
 
+  // A hub lets nobody at its State.
+  if (HUB_KIND) return;
   const { state } = openStore(repo.store);
   const move = await state.read((reader) => moves.get(reader, ["main", 2]));
   const other = (await state.read((reader) => moves.get(reader, ["main", 4]))).landing;

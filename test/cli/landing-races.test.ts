@@ -21,7 +21,7 @@ const KILLS = Number(process.env.SKEIN_TEST_LANDING_KILLS ?? 4);
 /** A project whose target is tied to main, with changes that are ready to land. */
 async function withReady(sandbox, names) {
   const repo = await project(sandbox);
-  const rules = new Rules(openStore(repo.store));
+  const rules = new Rules(openStore(repo.store), sandbox.env);
   const gitCommit = repo.git("rev-parse", "main");
   const revision = await revisionOfCommit(createContext({ cwd: repo.root, env: sandbox.env }), gitCommit);
   await rules.createTarget("main", revision, { gitBranch: "main", gitCommit });
@@ -93,7 +93,7 @@ test("a commit that overtakes an unfinished landing is kept, and the change is o
   const repo = await project(sandbox);
   const work = await ready(repo, "one", { one: "" });
   // The store's half alone, as a kill would leave it.
-  await landChange.decide({ store: openStore(repo.store), actor: "user:local" }, { change: "one" });
+  await new Rules(openStore(repo.store), sandbox.env).decide(landChange, { change: "one" });
   assert.ok((await act(repo, showTarget)).isBranchBehind);
   assert.is((await act(repo.write("direct", "").commit(), syncTarget)).reopened, "one");
   assert.match(await failure(act(work, landChange)), /^stale: main has moved/);

@@ -9,6 +9,7 @@ import { TestHub } from "../support/hub.ts";
 import { withMcp } from "../support/mcp.ts";
 import { holds } from "../support/property.ts";
 import { recipeOf, storedBytes } from "../support/recipes.ts";
+import { YOU, YOUR_ID } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("promise");
@@ -194,7 +195,7 @@ test("others' text is quoted and attributed, credentials are not stored, and bad
     assert.match(refusal(repo, "create", ...args), new RegExp(`^2 .*${message}`));
 });
 
-test("the index finds the promises that a scan would", async (sandbox) => {
+test.atHome("the index finds the promises that a scan would", async (sandbox) => {
   const context = createContext({ cwd: sandbox.repository().root, env: sandbox.env });
   const patterns = [
     "a",
@@ -251,7 +252,7 @@ test("work is told of the promises on the paths that it names, and on the files 
   repo.write("code", "bad\n");
   assert.match(
     repo.ok("work", "checkpoint", "-m", "half", "--session", "bot"),
-    'It touches the promise p1 "Stay good" (steward user).',
+    `It touches the promise p1 "Stay good" (steward ${YOU}).`,
   );
   repo.ok("promise", "retire", "p2", "-m", "done");
   repo.ok("work", "checkpoint", "--kind", "handover", "-m", "over", "--session", "bot");
@@ -266,7 +267,7 @@ test("an agent's tools read, propose and report, and are offered only when asked
   await withMcp(repo, {}, async (_, client) => assert.equal(await offered(client), []));
   await withMcp(repo, { args: ["--promises"] }, async (call, client) => {
     assert.is((await offered(client)).length, 5);
-    assert.is((await call("promise_list", { paths: ["code"] })).promises[0].by, "user:local");
+    assert.is((await call("promise_list", { paths: ["code"] })).promises[0].by, YOUR_ID);
     assert.is((await call("promise_status")).status, "pending");
     assert.is((await call("promise_propose", { asked: "More", check: ["good=Also"] })).state, "proposed");
     await call("promise_report", { promise: "p1", summary: "seen" });

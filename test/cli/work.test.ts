@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import * as assert from "uvu/assert";
 import { Agent } from "../support/agent.ts";
 import { withMcp } from "../support/mcp.ts";
+import { YOU } from "../support/sandbox.ts";
 import { sandboxSuite } from "../support/suite.ts";
 
 const test = sandboxSuite("work");
@@ -164,7 +165,7 @@ test("gc drops long-finished work's events, and a briefing states the gap", (san
   assert.equal(repo.json("work", "insights", "--since", "100d").total.input_tokens, { sum: 20, known: 1 });
 });
 
-test("a purge erases a file from checkpoints too", (sandbox) => {
+test.atHome("a purge erases a file from checkpoints too", (sandbox) => {
   const repo = sandbox.repository({});
   repo.ok("work", "start", "Task");
   repo.writeAll({ "leak.txt": "a secret\n", "kept.txt": "x\n" }).ok("work", "checkpoint", "-m", "Both");
@@ -226,7 +227,7 @@ test("an agent with only MCP claims and checkpoints with no id, hears messages, 
     const { work, notices } = await call("work_checkpoint", { summary: "Began", kind: "blocker" });
     assert.equal(
       [work.state, work.files, notices],
-      ["blocked", 1, ['Skein: Message m1 from user (a person): "Hurry"']],
+      ["blocked", 1, [`Skein: Message m1 from ${YOU} (a person): "Hurry"`]],
     );
     assert.is((await call("work_overview")).yours.work[0].blocker.text, "Began");
   });

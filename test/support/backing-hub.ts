@@ -3,6 +3,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { TestHub } from "./hub.ts";
 import { Directory, SKEIN } from "./sandbox.ts";
 
 export const FORWARDER = join(import.meta.dirname, "forwarder.cjs");
@@ -27,12 +28,19 @@ export class BackingHub {
     return backing;
   }
 
+  /** For tokens, members and calls. */
+  get hub() {
+    return Object.assign(new TestHub(), { sandbox: this.sandbox, top: this.top, url: this.url });
+  }
+
   /** Gives a store a repository of its own. */
   connect(directory) {
     if (!this.url) this.#start();
     if (!this.#stores.some(({ root }) => root === directory.root)) this.#stores.push(directory);
     const at = this.#stores.findIndex(({ root }) => root === directory.root);
     directory.ok("client", "connect", "--repository", `store-${at}`);
+    // A loaded machine must not pass for a hub that is down.
+    directory.ok("config", "hub.hookTimeout", "30s");
   }
 
   /** Has the hubs live through the time by which the sandbox's clock is ahead. */
@@ -43,6 +51,7 @@ export class BackingHub {
     this.hubs.forEach((_, at) => void this.revive(at, "--new-admin"));
     // The sign-in may have run out.
     this.#logIn(this.hubs[0]);
+    if (Number(this.sandbox.env.SKEIN_TEST_CLOCK_MS) > 86_400_000) this.top.ok("hub", "gc");
   }
 
   kill(at) {

@@ -33,6 +33,7 @@ export class TestHub {
   machine(name, ...flags) {
     const machine = Object.create(this.sandbox);
     const home = this.sandbox.directory(`home-${name}`, { ".gitconfig": this.top.read("home/.gitconfig") });
+    machine.backing = undefined;
     machine.env = { ...this.sandbox.env, HOME: home.root };
     const input = this.top.ok("hub", "member", "invite", name, ...flags);
     new Directory(machine, home.root).ok("hub", "login", { input });

@@ -1,5 +1,6 @@
 // Drives landing's rules on a bare store, as a hub would: no checkout, and receipts filed without a run.
 
+import { addReceipt } from "../../lib/evidence/receipt-filing.ts";
 import { fileReceipt, receiptRecords } from "../../lib/evidence/receipt-store.ts";
 import { RECIPE, recipeRecords } from "../../lib/evidence/recipe.ts";
 import { approveChange } from "../../lib/landing/change/approve.ts";
@@ -7,11 +8,13 @@ import { submitWork } from "../../lib/landing/change/checkpoint.ts";
 import { openChange } from "../../lib/landing/change/open.ts";
 import { showChange } from "../../lib/landing/change/show.ts";
 import { createTarget } from "../../lib/landing/target/create.ts";
+import { decideAtHub } from "../../lib/operation/hub/call.ts";
 import { completeInput } from "../../lib/operation/input.ts";
 import { validate } from "../../lib/operation/request.ts";
 import { treeOf, writeRevision } from "../../lib/source/revisions.ts";
 import { editTree } from "../../lib/source/trees.ts";
 import { repositoryIdentity } from "../../lib/store/create-store.ts";
+import { hasHub } from "../../lib/store/store.ts";
 import { EMPTY_TREE_ID } from "../../objects-format/object.ts";
 import { Mode } from "../../objects-format/tree.ts";
 
@@ -19,16 +22,18 @@ export class Rules {
   argv = ["true"];
   #clock = Date.now() - 3_600_000;
 
-  constructor(store) {
+  /** `env` signs a connected store in to its hub, which then decides. */
+  constructor(store, env) {
     this.store = store;
+    this.env = env;
   }
 
   decide(operation, input, face = {}) {
     const context = { store: this.store, actor: "user:local", ...face };
-    return operation.decide(
-      context,
-      completeInput(operation.input, input, (path) => path, String),
-    );
+    const whole = completeInput(operation.input, input, (path) => path, String);
+    return hasHub(this.store)
+      ? decideAtHub({ ...context, env: this.env }, operation, whole)
+      : operation.decide(context, whole);
   }
 
   /** A revision on top of `parent`, with one file written. */
@@ -82,6 +87,7 @@ export class Rules {
       commands: [{ id: "test", argv: this.argv, outcome }],
     };
     const link = await this.store.objects.write((writer) => receiptRecords.write(writer, receipt));
+    if (hasHub(this.store)) return this.decide(addReceipt, { receipt: link.id, observed });
     const row = { receipt: link, isObserved: observed, signers: [] };
     await this.store.state.transact((tx) => fileReceipt(tx, receipt, row));
   }

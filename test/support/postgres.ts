@@ -1,7 +1,7 @@
 // A PostgreSQL server of the test's own, on a Unix socket in a throw-away directory.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -64,7 +64,11 @@ export class Postgres {
   }
 
   sqlNow(url, text) {
-    execFileSync(`${programs}/psql`, ["-Xq", "-v", "ON_ERROR_STOP=1", "-c", text, url], { env: {} });
+    execFileSync(
+      join(realpathSync(`${programs}/initdb`), "../psql"),
+      ["-Xq", "-v", "ON_ERROR_STOP=1", "-c", text, url],
+      { env: {} },
+    );
   }
 
   async sql(url, text) {

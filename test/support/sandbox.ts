@@ -22,6 +22,7 @@ export const SHIM = join(PROJECT, "hooks/shim");
 export const HUB_KIND = process.env.SKEIN_TEST_HUB;
 /** What the person who types the commands is called. */
 export const YOU = HUB_KIND ? "user:admin" : "user";
+export const YOUR_ID = HUB_KIND ? YOU : "user:local";
 
 export class Sandbox {
   /** Set, every scripted agent's hooks go through the shim and a daemon. */

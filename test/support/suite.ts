@@ -18,6 +18,7 @@ export function sandboxSuite(title) {
         if (HUB_KIND)
           sandbox.backing = await (await import("./backing-hub.ts")).BackingHub.of(sandbox, postgres);
         await body(sandbox);
+        if (sandbox.backing && !sandbox.backing.url) throw new Error("no store of this test joined the hub");
         if (!sandbox.isDamaged) sandbox.checkStores();
       } finally {
         sandbox.remove();

@@ -1,10 +1,11 @@
 import { SkeinError } from "../../base/errors.ts";
 import { packageFile } from "../../base/installation.ts";
-import { displayPath, escapeUnprintable } from "../../base/text.ts";
+import { displayPath, escapeUnprintable, plainLine } from "../../base/text.ts";
 import type { Client } from "../../setup/clients/client.ts";
 import { obstaclesOf } from "../../setup/clients/settings.ts";
 import type { FileChange } from "../../setup/draft.ts";
 import type { Place } from "../../setup/place.ts";
+import type { Connection } from "../../team/connect.ts";
 import { confirm } from "../input.ts";
 import type { Output } from "../output.ts";
 
@@ -85,4 +86,8 @@ export function requireConsent(out: Output, yes: boolean): void {
       hint: "to make the changes, run this again with --yes",
     });
   }
+}
+
+export function describeConnection({ isNew, name, hub, role }: Connection): string {
+  return `Connected to ${isNew ? "the new repository " : ""}${name} at ${hub}, as ${plainLine(role)}.`;
 }

@@ -23,6 +23,10 @@ export function printPurged(out: Output, { erased, logs, entries, revisions, hol
     );
   }
   for (const { old, new: id } of revisions) out.line(`  ${shortId(old)} -> ${shortId(id)}`);
+  printRemains(out, holders);
+}
+
+export function printRemains(out: Output, holders: Holder[]): void {
   for (const holder of holders) out.line(describeHolder(holder));
   out.line("Backups and copies made earlier are not touched.");
 }
@@ -33,6 +37,8 @@ function describeHolder({ kind, name, path = "" }: Holder): string {
     return `Another command used it during the purge, so run it again: ${displayPath(name)}`;
   if (kind === "damaged_file")
     return `May be held by a damaged file that fsck set aside: ${displayPath(name)}`;
+  if (kind === "hub")
+    return `The hub may hold it too: an administrator erases that with \`skein hub repo purge ${displayPath(name)} PATH\``;
   if (kind === "git") return `Still in Git's history: ${displayPath(path)}, last changed by ${shortId(name)}`;
   return `Still a working file, which snapshots store unless it is ignored: ${displayPath(`${name}/${path}`)}`;
 }

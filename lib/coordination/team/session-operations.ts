@@ -2,7 +2,7 @@
 import { SkeinError } from "../../base/errors.ts";
 import { plainLine } from "../../base/text.ts";
 import { SECOND } from "../../base/units.ts";
-import { type ActorId, sessionOf } from "../../operation/actor.ts";
+import { type ActorId, PERSON, sessionOf } from "../../operation/actor.ts";
 import type { Input } from "../../operation/fields.ts";
 import { sharedOperation } from "../../operation/shared.ts";
 import { isInForce, type ParentTerm, type Term } from "../../store/lease.ts";
@@ -180,6 +180,7 @@ async function collide(
 ): Promise<Reported["requests"]> {
   const findings = collisions.map(({ lines, ...collision }): Finding & Pick<Collision, "type"> => ({
     ...collision,
+    holder: collision.holder === PERSON && member ? `user:${member}` : collision.holder,
     lines: spansOf(lines),
     task: undefined,
     root: undefined,

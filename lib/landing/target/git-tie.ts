@@ -16,7 +16,7 @@ import { listTies, moveTie, type Owed, showTie } from "./tie-operations.ts";
 
 export interface Synced {
   target: Target;
-  /** Why the branch still lacks the last landing. */
+  /** Why the two are not in step. */
   obstacle?: SkeinError;
   /** The change whose landing was overtaken by a commit on the branch, and which is open again. */
   reopened?: string | undefined;
@@ -45,10 +45,17 @@ export async function syncWithBranch(
   insistence: Insistence = {},
 ): Promise<Synced | undefined> {
   const { target, mayMove } = await showTie.run(context, { target: name });
-  const synced =
-    target.git && (mayMove || insistence.isAsked)
+  const synced = !target.git
+    ? { target }
+    : mayMove
       ? await withBranches(context, () => step(atHome(context), target.name, insistence))
-      : { target };
+      : {
+          target,
+          obstacle: new SkeinError(
+            "forbidden",
+            `moving ${target.name} takes a person with the role integrator`,
+          ),
+        };
   if (hasHub(context.store)) await mirrorTarget(context, synced.target);
   return target.git && synced;
 }
@@ -58,8 +65,7 @@ async function step(
   name: string,
   { isAsked, force }: Insistence,
 ): Promise<Synced> {
-  const { target, owed, mayMove, isOwing } = await showTie.run(context, { target: name });
-  if (!mayMove) throw new SkeinError("forbidden", "syncing a target takes the role integrator");
+  const { target, owed, isOwing } = await showTie.run(context, { target: name });
   // Two machines would each make a commit of their own.
   if (owed && !isOwing && !isAsked) {
     const message = `${actorLabel(owed.lander)} has yet to commit the last landing on ${name} to its Git branch`;

@@ -1,7 +1,7 @@
 // The store's half of keeping a target and its Git branch in step. git-tie.ts has the half that needs Git.
 import { SkeinError } from "../../base/errors.ts";
 import { contractRecords } from "../../evidence/contract.ts";
-import { ROLES } from "../../operation/operation.ts";
+import { includes } from "../../operation/operation.ts";
 import { sharedOperation } from "../../operation/shared.ts";
 import { treeOf } from "../../source/revisions.ts";
 import { readBody } from "../../store/objects/object-store.ts";
@@ -50,7 +50,7 @@ export const showTie = sharedOperation({
   async decide({ store, actor, grant }, input): Promise<Tie> {
     const target = await store.state.read((state) => requireTarget(state, input.target));
     const owed = await owedTo(store, target);
-    const mayMove = !grant || ROLES.indexOf(grant.role) >= ROLES.indexOf("integrator");
+    const mayMove = !grant || includes(grant.role, "integrator");
     return { target, owed, mayMove, isOwing: !grant || owed?.lander === actor };
   },
 });

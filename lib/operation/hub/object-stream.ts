@@ -21,8 +21,8 @@ const BATCH_BYTES = 256 * 1024;
 /** A large blob's chunks must be read to their end before the next object is asked for. */
 export type Arrival = GitObject | (ObjectHeader & { chunks: AsyncIterable<Uint8Array> });
 
-/** An object is given whole, or by its id in a store. */
-export type Departure = GitObject | { objects: ObjectReader; id: ObjectId };
+/** An object is given whole, in chunks, or by its id in a store. */
+export type Departure = Arrival | { objects: ObjectReader; id: ObjectId };
 
 export function encodeObjects(
   departures: Iterable<Departure> | AsyncIterable<Departure>,
@@ -32,9 +32,17 @@ export function encodeObjects(
     let parts: Uint8Array[] = [];
     let size = 0;
     for await (const each of departures) {
-      parts.push(encodeObjectHeader("body" in each ? headerOf(each) : await each.objects.header(each.id)));
+      parts.push(
+        encodeObjectHeader(
+          "id" in each ? await each.objects.header(each.id) : "body" in each ? headerOf(each) : each,
+        ),
+      );
       size += MAX_HEADER_BYTES;
-      for await (const chunk of "body" in each ? [each.body] : each.objects.stream(each.id)) {
+      for await (const chunk of "id" in each
+        ? each.objects.stream(each.id)
+        : "body" in each
+          ? [each.body]
+          : each.chunks) {
         parts.push(chunk);
         size += chunk.length;
         if (size < BATCH_BYTES) continue;

@@ -1,5 +1,6 @@
 import { SkeinError } from "../../base/errors.ts";
 import { quoted } from "../../base/text.ts";
+import type { Collector } from "../gc/collector.ts";
 import type { ObjectStore } from "../objects/object-store.ts";
 import type { BackendView, RawEvent, StateBackend } from "../state/backend.ts";
 
@@ -8,18 +9,23 @@ export interface DatabaseBackend extends StateBackend {
   viewAtCursor<Result>(read: (view: BackendView, cursor: number) => Promise<Result>): Promise<Result>;
   /** Stores events from a backup as they were, and moves the cursor. Nothing else may be writing. */
   loadEvents(events: readonly RawEvent[], cursor: number): Promise<void>;
+  /** Drops the events before the first that is as new as `time`, and returns how many. */
+  dropEvents(time: number): Promise<number>;
 }
 
 /** One repository's State and objects, or a hub's own. */
 export interface Space {
   backend: DatabaseBackend;
   objects: ObjectStore;
+  collector: Collector;
 }
 
 /** Where a hub keeps its spaces. */
 export interface Database {
   /** Creates the space if it is new. A name is small letters, digits and hyphens. */
   space(name: string): Promise<Space>;
+  /** Deletes all that the space holds. It may be repeated. */
+  remove(name: string): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -41,6 +47,14 @@ export class OpenSpaces {
       opening.catch(() => this.#spaces.delete(name));
     }
     return this.#spaces.get(name)!;
+  }
+
+  /** Lets go of a space once its updates have ended. */
+  async drop(name: string): Promise<void> {
+    const { backend, objects } = await this.get(name);
+    this.#spaces.delete(name);
+    await backend.close();
+    objects.close();
   }
 
   async close(): Promise<void> {

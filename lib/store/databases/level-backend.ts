@@ -18,6 +18,8 @@ import { Wakers } from "./wakers.ts";
 export type Level = ClassicLevel<Uint8Array, Uint8Array>;
 type Write = BatchOperation<Level, Uint8Array, Uint8Array>;
 
+const DROPPED_AT_ONCE = 1000;
+
 /** The letter after a space's name in each of its keys. */
 const Section = { durable: "d", live: "l", events: "e", cursor: "c" } as const;
 type Section = (typeof Section)[keyof typeof Section];
@@ -75,6 +77,18 @@ export class LevelBackend implements DatabaseBackend {
   async loadEvents(events: readonly RawEvent[], cursor: number): Promise<void> {
     await this.#level.batch(this.#eventWrites(events, cursor), { sync: true });
     this.#cursor = cursor;
+  }
+
+  async dropEvents(time: number): Promise<number> {
+    for (let [dropped, after] = [0, 0]; ; ) {
+      const { events } = await this.events(after, DROPPED_AT_ONCE);
+      const firstKept = events.findIndex((event) => event.time >= time);
+      const old = firstKept < 0 ? events : events.slice(0, firstKept);
+      await this.#level.batch(old.map(({ cursor }) => this.#write(Section.events, eventKey(cursor), null)));
+      dropped += old.length;
+      if (old.length < DROPPED_AT_ONCE) return dropped;
+      after = old.at(-1)!.cursor;
+    }
   }
 
   update<Result>(decide: (view: BackendView) => Promise<[Result, Changes]>): Promise<Result> {

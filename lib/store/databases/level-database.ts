@@ -1,11 +1,14 @@
+import { rm } from "node:fs/promises";
 import { ClassicLevel } from "classic-level";
 import { makeDirectoryDurably } from "../../base/durable.ts";
 import { damaged, SkeinError } from "../../base/errors.ts";
 import { DiskObjects } from "../objects/disk-objects.ts";
 import { Scratch } from "../scratch.ts";
+import { State } from "../state/state.ts";
 import { DEFAULT_LOCK_TIMEOUT_MS } from "../store.ts";
 import { type Database, OpenSpaces, type Space } from "./database.ts";
 import { type Level, LevelBackend } from "./level-backend.ts";
+import { levelCollector } from "./level-collector.ts";
 
 /** State in `state/`, one LevelDB, and each space's objects in `spaces/NAME/objects/` as in any store. */
 export async function openLevelDatabase(directory: string): Promise<Database> {
@@ -17,19 +20,30 @@ export async function openLevelDatabase(directory: string): Promise<Database> {
     throw new SkeinError("io", `cannot open the database in ${directory}: ${cause?.message}`, { cause });
   });
 
+  const closing = new AbortController();
   const spaces = new OpenSpaces(async (name): Promise<Space> => {
     const home = `${directory}/spaces/${name}`;
     for (const part of ["objects/pack", "locks"]) makeDirectoryDurably(`${home}/${part}`);
-    const objects = new DiskObjects(
-      home,
-      new Scratch(home, DEFAULT_LOCK_TIMEOUT_MS),
-      DEFAULT_LOCK_TIMEOUT_MS,
-    );
-    return { backend: await LevelBackend.open(level, name), objects };
+    const scratch = new Scratch(home, DEFAULT_LOCK_TIMEOUT_MS);
+    const backend = await LevelBackend.open(level, name);
+    return {
+      backend,
+      objects: new DiskObjects(home, scratch, DEFAULT_LOCK_TIMEOUT_MS),
+      collector: levelCollector(home, scratch, new State(backend), closing.signal),
+    };
   });
   return {
     space: (name) => spaces.get(name),
+    async remove(name) {
+      await spaces.drop(name);
+      // `0` follows `/`. Compacting takes the old values out of LevelDB's files.
+      const [gte, lt] = [Buffer.from(`${name}/`), Buffer.from(`${name}0`)];
+      await level.clear({ gte, lt });
+      await level.compactRange(gte, lt);
+      await rm(`${directory}/spaces/${name}`, { recursive: true, force: true, maxRetries: 3 });
+    },
     async close() {
+      closing.abort();
       await spaces.close();
       await level.close();
     },

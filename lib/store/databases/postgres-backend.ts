@@ -53,6 +53,10 @@ export class PostgresBackend implements DatabaseBackend {
     );
   }
 
+  async dropEvents(time: number): Promise<number> {
+    return Number(await this.#connections.query(DROP_EVENTS, [this.#space, time]));
+  }
+
   update<Result>(decide: (view: BackendView) => Promise<[Result, Changes]>): Promise<Result> {
     return this.#updates.update(decide);
   }
@@ -143,6 +147,13 @@ const APPEND_EVENTS = `WITH
 
 const LOAD_EVENTS = `WITH moved AS (UPDATE skein_spaces SET cursor = $2 WHERE id = $1)
   INSERT INTO skein_events SELECT $1, * FROM unnest($3::bigint[], $4::bigint[], $5::bytea[])`;
+
+const DROP_EVENTS = `WITH gone AS (
+    DELETE FROM skein_events WHERE space = $1 AND cursor < coalesce(
+      (SELECT cursor FROM skein_events WHERE space = $1 AND time >= $2 ORDER BY cursor LIMIT 1),
+      (SELECT cursor + 1 FROM skein_spaces WHERE id = $1))
+    RETURNING 1)
+  SELECT count(*) FROM gone`;
 
 function tableOf(key: string): string {
   return isEphemeral(key) ? "skein_live" : "skein_keys";

@@ -82,8 +82,8 @@ export const SYNC_COMMIT =
 
 const statementNames = new Map<string, string>();
 
-async function run<Row extends unknown[]>(
-  client: pg.Pool | pg.PoolClient,
+export async function run<Row extends unknown[]>(
+  client: pg.Pool | pg.ClientBase,
   text: string,
   values: unknown[] | undefined,
 ): Promise<Row[]> {

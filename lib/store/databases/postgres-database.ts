@@ -1,8 +1,10 @@
 import type pg from "pg";
 import { SkeinError } from "../../base/errors.ts";
+import { State } from "../state/state.ts";
 import { STORE_FORMAT } from "../store.ts";
 import { type Database, OpenSpaces, type Space } from "./database.ts";
 import { EVENT_CHANNEL, PostgresBackend } from "./postgres-backend.ts";
+import { PostgresCollector } from "./postgres-collector.ts";
 import { beginExclusive, Connections, type Query } from "./postgres-connections.ts";
 import { PostgresObjects } from "./postgres-objects.ts";
 import { Wakers } from "./wakers.ts";
@@ -21,10 +23,10 @@ const TABLES = `
     space integer, cursor bigint, time bigint NOT NULL, bytes bytea NOT NULL, PRIMARY KEY (space, cursor));
   CREATE TABLE skein_objects (
     space integer, id text COLLATE "C", type text NOT NULL, size bigint NOT NULL, body bytea, upload uuid,
-    stored timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (space, id));
+    unused timestamptz, PRIMARY KEY (space, id));
   CREATE TABLE skein_pieces (
-    upload uuid, place integer, bytes bytea NOT NULL,
-    stored timestamptz NOT NULL DEFAULT now(), PRIMARY KEY (upload, place))`;
+    space integer, upload uuid, place integer, bytes bytea NOT NULL, stored timestamptz NOT NULL,
+    PRIMARY KEY (space, upload, place))`;
 
 /** State and objects in one PostgreSQL database, which any number of processes may share. */
 export async function openPostgresDatabase(url: string): Promise<Database> {
@@ -36,18 +38,33 @@ export async function openPostgresDatabase(url: string): Promise<Database> {
     throw error;
   }
   const listener = new Listener(connections);
-  const spaces = new OpenSpaces(async (name): Promise<Space> => {
-    const id = await connections.transaction(beginExclusive(LAYOUT_LOCK), async (query) => {
+  const idOf = (name: string): Promise<number> =>
+    connections.transaction(beginExclusive(LAYOUT_LOCK), async (query) => {
       const found = await query("SELECT id FROM skein_spaces WHERE name = $1", [name]);
       return Number(
         found[0] ?? (await query("INSERT INTO skein_spaces (name) VALUES ($1) RETURNING id", [name])),
       );
     });
+  const spaces = new OpenSpaces(async (name): Promise<Space> => {
+    const id = await idOf(name);
     const backend = new PostgresBackend(connections, id, () => listener.wakersOf(id));
-    return { backend, objects: new PostgresObjects(connections, id) };
+    const newObjects = (): PostgresObjects => new PostgresObjects(connections, id, () => listener.client());
+    const forUpkeep = {
+      state: new State(backend),
+      objects: Object.assign(newObjects(), { renewsUnused: false }),
+    };
+    return { backend, objects: newObjects(), collector: new PostgresCollector(connections, id, forUpkeep) };
   });
   return {
     space: (name) => spaces.get(name),
+    async remove(name) {
+      await spaces.drop(name);
+      const id = await idOf(name);
+      await connections.transaction(beginExclusive(id), async (query) => {
+        for (const table of ["keys", "live", "events", "objects", "pieces"])
+          await query(`DELETE FROM skein_${table} WHERE space = $1`, [id]);
+      });
+    },
     async close() {
       await spaces.close();
       await listener.close();
@@ -77,13 +94,18 @@ class Listener {
     this.#connections = connections;
   }
 
-  async wakersOf(space: number): Promise<Wakers> {
+  /** It outlasts transactions, so it also holds the locks that do. */
+  async client(): Promise<pg.Client> {
     if (this.#isClosed) throw new SkeinError("io", "the database is closed");
     this.#client ??= this.#connect().catch((error) => {
       this.#client = undefined;
       throw error;
     });
-    await this.#client;
+    return this.#client;
+  }
+
+  async wakersOf(space: number): Promise<Wakers> {
+    await this.client();
     if (!this.#wakers.has(String(space))) this.#wakers.set(String(space), new Wakers());
     return this.#wakers.get(String(space))!;
   }

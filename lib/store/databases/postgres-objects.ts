@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type pg from "pg";
 import type { GitObject, ObjectHeader, ObjectId, ObjectType } from "../../../objects-format/object.ts";
 import { asBuffer } from "../../base/bytes.ts";
 import { damaged, isKind } from "../../base/errors.ts";
@@ -12,7 +13,7 @@ import {
   type ObjectWriter,
 } from "../objects/object-store.ts";
 import { StreamHasher } from "../objects/streams.ts";
-import { type Connections, SYNC_COMMIT } from "./postgres-connections.ts";
+import { type Connections, run, SYNC_COMMIT } from "./postgres-connections.ts";
 
 /** A larger object is kept in pieces of about this size, and smaller ones are sent in batches of it. */
 const PIECE_BYTES = 1024 * 1024;
@@ -23,14 +24,22 @@ type Row = [type: ObjectType, size: number, body: Buffer | null, upload: string 
 // Storing an object again renews it, as whoever does so is about to name it.
 const INSERT_OBJECTS = `INSERT INTO skein_objects (space, id, type, size, body, upload)
   SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bytea[], $6::uuid[])
-  ON CONFLICT (space, id) DO UPDATE SET stored = now()`;
+  ON CONFLICT (space, id) DO UPDATE SET unused = NULL WHERE skein_objects.unused IS NOT NULL`;
+const RENEW = "UPDATE skein_objects SET unused = clock_timestamp() WHERE space = $1 AND id = $2 RETURNING 1";
+
+/** The arguments of an advisory lock that a space's writers of objects share. */
+export const WRITERS_LOCK = "hashtext('skein objects ' || current_schema()), $1";
 
 /** One space's objects in PostgreSQL, which compresses them itself. */
 export class PostgresObjects implements ObjectStore {
+  /** False for upkeep, whose reading is no sign that an unused object is wanted again. */
+  renewsUnused = true;
   readonly #connections: Connections;
   readonly #space: number;
+  readonly #lasting: () => Promise<pg.Client>;
 
-  constructor(connections: Connections, space: number) {
+  constructor(connections: Connections, space: number, lasting: () => Promise<pg.Client>) {
+    this.#lasting = lasting;
     this.#connections = connections;
     this.#space = space;
   }
@@ -63,6 +72,18 @@ export class PostgresObjects implements ObjectStore {
   }
 
   async write<Result>(fill: (writer: ObjectWriter) => Promise<Result>): Promise<Result> {
+    // An upload may take long, so its lock is not worth a connection of the pool's.
+    const client = await this.#lasting();
+    await run(client, `SELECT pg_advisory_lock_shared(${WRITERS_LOCK})`, [this.#space]);
+    try {
+      return await this.#write(fill);
+    } finally {
+      // A connection that was lost has let go already.
+      await run(client, `SELECT pg_advisory_unlock_shared(${WRITERS_LOCK})`, [this.#space]).catch(() => {});
+    }
+  }
+
+  async #write<Result>(fill: (writer: ObjectWriter) => Promise<Result>): Promise<Result> {
     const pending = new Map<ObjectId, Row>();
     const flushes: Promise<void>[] = [];
     let pendingBytes = 0;
@@ -102,8 +123,12 @@ export class PostgresObjects implements ObjectStore {
   close(): void {}
 
   async #select<Columns extends unknown[]>(columns: string, id: ObjectId): Promise<Columns | undefined> {
-    const text = `SELECT ${columns} FROM skein_objects WHERE space = $1 AND id = $2`;
-    return (await this.#connections.query<Columns>(text, [this.#space, id]))[0];
+    const { query } = this.#connections;
+    const text = `SELECT ${columns}, unused IS NOT NULL FROM skein_objects WHERE space = $1 AND id = $2`;
+    const [row] = await query<Columns>(text, [this.#space, id]);
+    // Whoever reads an unused object may be about to name it, unless upkeep has been quicker.
+    const isGone = row?.at(-1) && this.renewsUnused && (await query(RENEW, [this.#space, id])).length === 0;
+    return isGone ? undefined : row;
   }
 
   async #open(id: ObjectId): Promise<GitObject | LargeObject> {
@@ -115,8 +140,8 @@ export class PostgresObjects implements ObjectStore {
 
   async *#pieces(upload: string): AsyncGenerator<Uint8Array> {
     for (let place = 0; ; place++) {
-      const text = "SELECT bytes FROM skein_pieces WHERE upload = $1 AND place = $2";
-      const [row] = await this.#connections.query<[Buffer]>(text, [upload, place]);
+      const text = "SELECT bytes FROM skein_pieces WHERE space = $1 AND upload = $2 AND place = $3";
+      const [row] = await this.#connections.query<[Buffer]>(text, [this.#space, upload, place]);
       if (!row) return;
       yield row[0];
     }
@@ -128,8 +153,8 @@ export class PostgresObjects implements ObjectStore {
     const hasher = new StreamHasher(header);
     let place = 0;
     for await (const piece of inPieces(hasher.watch(chunks))) {
-      const text = "INSERT INTO skein_pieces (upload, place, bytes) VALUES ($1, $2, $3)";
-      await this.#connections.query(text, [upload, place++, piece]);
+      const text = "INSERT INTO skein_pieces VALUES ($1, $2, $3, $4, clock_timestamp())";
+      await this.#connections.query(text, [this.#space, upload, place++, piece]);
     }
     return [hasher.id(), upload];
   }

@@ -10,7 +10,7 @@ import { installPack } from "../objects/pack-writer.ts";
 import { buildPackFile, type PackItem } from "../packing/build-pack.ts";
 import { StoredEntries } from "../packing/stored-entries.ts";
 import { type Edge, Reach, stateRoots } from "../reach.ts";
-import type { LocalStore } from "../store.ts";
+import type { LocalStore, Store } from "../store.ts";
 import { adoptPacks, removeEmptyDirectories, removePacks } from "./pack-files.ts";
 
 // An object that nothing names may be one that a writer is about to name, so it is not deleted but moved to an
@@ -123,8 +123,8 @@ export async function repack(store: LocalStore, options: RepackOptions): Promise
   }
 }
 
-async function findUsed(
-  { objects, state }: LocalStore,
+export async function findUsed(
+  { objects, state }: Pick<Store, "objects" | "state">,
   skips: (edge: Edge) => boolean,
 ): Promise<{ used: Map<ObjectId, Edge>; missing: ObjectId[] }> {
   const missing: ObjectId[] = [];

@@ -57,6 +57,8 @@ function machineOf({ directory }: LocalStore): string {
 export interface WorkPlaces {
   id: string;
   lead: ActorId | undefined;
+  /** The caller, whom a hub may know by another name than this machine does. */
+  you: ActorId;
   isPaused: boolean;
   paths: Work["paths"];
   /** Oldest first. */
@@ -75,6 +77,7 @@ export const workPlaces = sharedOperation({
       return {
         id: nameOfWork(work.id),
         lead: leadOf(work),
+        you: actor,
         isPaused: work.paused !== undefined,
         paths: work.paths,
         places: places.map(({ machine, checkout, branch, origin, time }) => ({
