@@ -104,9 +104,12 @@ export async function intendersOn(
   path: string,
   below = false,
 ): Promise<Intender[]> {
-  const rows = below ? await intents.listBelow(state, path) : [];
-  for (const scope of new Set([path, ...ancestorsOf(path), ""]))
-    rows.push(...(await intents.list(state, [scope])));
+  // Asked together, so that a database answers in one round trip.
+  const reads = Array.from(new Set([path, ...ancestorsOf(path), ""]), (scope) =>
+    intents.list(state, [scope]),
+  );
+  if (below) reads.unshift(intents.listBelow(state, path));
+  const rows = (await Promise.all(reads)).flat();
   const intenders: Intender[] = [];
   for (const { parts } of rows) {
     const [scope, holder] = parts as [string, ActorId];

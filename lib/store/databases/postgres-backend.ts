@@ -1,23 +1,18 @@
-import { decodeName, encodeName } from "../../../objects-format/name.ts";
 import { asBuffer } from "../../base/bytes.ts";
-import {
-  type BackendView,
-  type Bounds,
-  type Changes,
-  isEphemeral,
-  type RawEvent,
-  type RawEventPage,
-} from "../state/backend.ts";
+import type { BackendView, Changes, RawEvent, RawEventPage } from "../state/backend.ts";
+import { Batches } from "./batches.ts";
 import type { DatabaseBackend } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { beginExclusive, type Connections, type Query } from "./postgres-connections.ts";
+import { bytesOf, PostgresView, sqlLimit, tableOf } from "./postgres-view.ts";
 import type { Wakers } from "./wakers.ts";
 
 export const EVENT_CHANNEL = "skein";
-const MOST_ROWS_KEPT = 16;
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::float8";
 const READ_CURSOR = "SELECT cursor FROM skein_spaces WHERE id = $1";
 const SNAPSHOT = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${NOW}`;
+
+type Read = (view: BackendView) => Promise<unknown>;
 
 /** One space's State in PostgreSQL. Writers of all hubs take turns under its lock, so cursors follow commit order. */
 export class PostgresBackend implements DatabaseBackend {
@@ -25,6 +20,10 @@ export class PostgresBackend implements DatabaseBackend {
   readonly #space: number;
   readonly #listen: () => Promise<Wakers>;
   readonly #updates = new GroupCommit((decide) => this.#commit(decide));
+  readonly #reads = new Batches<Read, unknown>((reads) => this.#readTogether(reads));
+  readonly #cursors = new Batches<undefined, number>(async ({ length }) =>
+    Array(length).fill(Number(await this.#connections.query(READ_CURSOR, [this.#space]))),
+  );
 
   constructor(connections: Connections, space: number, listen: () => Promise<Wakers>) {
     this.#connections = connections;
@@ -33,7 +32,7 @@ export class PostgresBackend implements DatabaseBackend {
   }
 
   view<Result>(read: (view: BackendView) => Promise<Result>): Promise<Result> {
-    return this.#connections.transaction(SNAPSHOT, (query, [now]) => read(this.#view(query, Number(now))));
+    return this.#reads.ask(read) as Promise<Result>;
   }
 
   viewAtCursor<Result>(read: (view: BackendView, cursor: number) => Promise<Result>): Promise<Result> {
@@ -75,8 +74,8 @@ export class PostgresBackend implements DatabaseBackend {
     return { events, gap: limit > 0 && after < last && events[0]?.cursor !== after + 1 };
   }
 
-  async cursor(): Promise<number> {
-    return Number(await this.#connections.query(READ_CURSOR, [this.#space]));
+  cursor(): Promise<number> {
+    return this.#cursors.ask(undefined);
   }
 
   async wake(cursor: number): Promise<void> {
@@ -88,32 +87,22 @@ export class PostgresBackend implements DatabaseBackend {
     return this.#updates.settled();
   }
 
-  /** Nothing changes under a view, and rules read one key many times, so each question makes one round trip. */
+  /** Each read is answered as soon as it is done, whatever the others do. */
+  #readTogether(reads: Read[]): Promise<Promise<unknown>[]> {
+    return new Promise((resolve, reject) => {
+      this.#connections
+        .transaction(SNAPSHOT, async (query, [now]) => {
+          const view = this.#view(query, Number(now));
+          const results = reads.map(async (read) => read(view));
+          resolve(results);
+          await Promise.allSettled(results);
+        })
+        .catch(reject);
+    });
+  }
+
   #view(query: Query, now: number): BackendView {
-    const space = this.#space;
-    const values = new Map<string, Uint8Array | undefined>();
-    const ranges = new Map<string, [string, Uint8Array][]>();
-    return {
-      now,
-      async get(key) {
-        const text = `SELECT value FROM ${tableOf(key)} WHERE space = $1 AND key = $2`;
-        if (!values.has(key)) values.set(key, (await query<[Buffer]>(text, [space, bytesOf(key)]))[0]?.[0]);
-        return values.get(key);
-      },
-      async range(bounds: Bounds) {
-        const { start, end, reverse, limit } = bounds;
-        const name = JSON.stringify(bounds);
-        if (ranges.has(name)) return ranges.get(name)!;
-        const text = `SELECT key, value FROM ${tableOf(start)} WHERE space = $1 AND key >= $3
-          ${end === undefined ? "" : "AND key < $4"} ORDER BY key ${reverse ? "DESC" : ""} LIMIT $2`;
-        const edges = (end === undefined ? [start] : [start, end]).map(bytesOf);
-        const found = await query<[Buffer, Buffer]>(text, [space, sqlLimit(limit), ...edges]);
-        const rows = found.map(([key, value]): [string, Uint8Array] => [decodeName(key), value]);
-        // A backup pages through everything in one view, which must not all stay in memory.
-        if (rows.length <= MOST_ROWS_KEPT) ranges.set(name, rows);
-        return rows;
-      },
-    };
+    return new PostgresView(query, this.#space, now);
   }
 
   #commit(decide: (view: BackendView) => Promise<Changes>): Promise<void> {
@@ -154,15 +143,3 @@ const DROP_EVENTS = `WITH gone AS (
       (SELECT cursor + 1 FROM skein_spaces WHERE id = $1))
     RETURNING 1)
   SELECT count(*) FROM gone`;
-
-function tableOf(key: string): string {
-  return isEphemeral(key) ? "skein_live" : "skein_keys";
-}
-
-function bytesOf(key: string): Buffer {
-  return asBuffer(encodeName(key));
-}
-
-function sqlLimit(limit: number): number | null {
-  return Number.isFinite(limit) ? limit : null;
-}
