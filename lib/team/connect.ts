@@ -4,7 +4,7 @@ import { isKind, SkeinError } from "../base/errors.ts";
 import { writeOutputFile } from "../base/output-file.ts";
 import { listSome } from "../base/text.ts";
 import { SECOND } from "../base/units.ts";
-import { dropMirrors } from "../landing/target/team-branch.ts";
+import { dropMirroredTargets } from "../landing/target/team-branch.ts";
 import type { Fields, Input } from "../operation/fields.ts";
 import { hubAddress, pathOf } from "../operation/hub/address.ts";
 import { asRequest } from "../operation/hub/call.ts";
@@ -148,7 +148,7 @@ export async function connectStore(
 
 export async function disconnectStore(context: Pick<OperationContext, "store" | "actor">): Promise<void> {
   const { store } = context;
-  if (hasHub(store)) await dropMirrors(context);
+  if (hasHub(store)) await dropMirroredTargets(context);
   for (const key of ["hub.url", "hub.identity", "hub.repository"])
     await editConfig(store, { key, value: undefined, existing: "all" });
 }

@@ -30,7 +30,10 @@ export async function mirrorTarget(
 }
 
 /** Gives the refs back to the store's own targets. */
-export function dropMirrors({ store, actor }: Pick<OperationContext, "store" | "actor">): Promise<void> {
+export function dropMirroredTargets({
+  store,
+  actor,
+}: Pick<OperationContext, "store" | "actor">): Promise<void> {
   return store.state.transact(async (tx) => {
     for (const { name, id } of await listRefs(tx, TARGETS)) {
       const own = (await targets.get(tx, [name.slice(TARGETS.length)]))?.revision;

@@ -11,10 +11,11 @@ import type { RepositoryLine } from "./transfer.ts";
 /** More than any object's header. */
 const HEADER_BYTES = 64;
 
+/** For content that is compressed already. */
 export async function writeBlobAtHub(line: RepositoryLine, size: number, chunks: Chunks): Promise<ObjectId> {
   const header = { type: "blob", size } as const;
   const hasher = new StreamHasher(header);
-  const body = encodeObjects([{ ...header, chunks: hasher.watch(chunks) }]);
+  const body = encodeObjects([{ ...header, chunks: hasher.watch(chunks) }], 0);
   await readAnswer(line, await post(line, pathOf("objects write", line.repository), body));
   return hasher.id();
 }

@@ -26,6 +26,7 @@ export type Departure = Arrival | { objects: ObjectReader; id: ObjectId };
 
 export function encodeObjects(
   departures: Iterable<Departure> | AsyncIterable<Departure>,
+  level = FAST_LEVEL,
 ): AsyncIterable<Uint8Array> {
   // Each write to zlib is a trip to the thread pool, so small objects go together.
   async function* batches(): AsyncGenerator<Uint8Array> {
@@ -52,7 +53,10 @@ export function encodeObjects(
     }
     yield Buffer.concat(parts);
   }
-  return through(batches(), process.getBuiltinModule("node:zlib").createGzip({ level: FAST_LEVEL }));
+  return through(
+    batches(),
+    process.getBuiltinModule("node:zlib").createGzip({ level, chunkSize: BATCH_BYTES }),
+  );
 }
 
 export async function* decodeObjects(compressed: Chunks, mostBytes: number): AsyncGenerator<Arrival> {

@@ -82,7 +82,17 @@ export const SYNC_COMMIT =
 
 const statementNames = new Map<string, string>();
 
-export async function run<Row extends unknown[]>(
+/** For a connection that several callers share, and that runs one query at a time. */
+export function inTurn(client: pg.Client): Query {
+  let last: Promise<unknown> = Promise.resolve();
+  return <Row extends unknown[]>(text: string, values?: unknown[]) => {
+    const rows = last.then(() => run<Row>(client, text, values));
+    last = rows.catch(() => {});
+    return rows;
+  };
+}
+
+async function run<Row extends unknown[]>(
   client: pg.Pool | pg.ClientBase,
   text: string,
   values: unknown[] | undefined,

@@ -5,7 +5,7 @@ import { STORE_FORMAT } from "../store.ts";
 import { type Database, OpenSpaces, type Space } from "./database.ts";
 import { EVENT_CHANNEL, PostgresBackend } from "./postgres-backend.ts";
 import { PostgresCollector } from "./postgres-collector.ts";
-import { beginExclusive, Connections, type Query } from "./postgres-connections.ts";
+import { beginExclusive, Connections, inTurn, type Query } from "./postgres-connections.ts";
 import { PostgresObjects } from "./postgres-objects.ts";
 import { Wakers } from "./wakers.ts";
 
@@ -48,7 +48,7 @@ export async function openPostgresDatabase(url: string): Promise<Database> {
   const spaces = new OpenSpaces(async (name): Promise<Space> => {
     const id = await idOf(name);
     const backend = new PostgresBackend(connections, id, () => listener.wakersOf(id));
-    const newObjects = (): PostgresObjects => new PostgresObjects(connections, id, () => listener.client());
+    const newObjects = (): PostgresObjects => new PostgresObjects(connections, id, () => listener.lasting());
     const forUpkeep = {
       state: new State(backend),
       objects: Object.assign(newObjects(), { renewsUnused: false }),
@@ -87,7 +87,7 @@ async function layOut(query: Query): Promise<void> {
 class Listener {
   readonly #connections: Connections;
   readonly #wakers = new Map<string, Wakers>();
-  #client: Promise<pg.Client> | undefined;
+  #client: Promise<{ client: pg.Client; query: Query }> | undefined;
   #isClosed = false;
 
   constructor(connections: Connections) {
@@ -95,27 +95,27 @@ class Listener {
   }
 
   /** It outlasts transactions, so it also holds the locks that do. */
-  async client(): Promise<pg.Client> {
+  async lasting(): Promise<Query> {
     if (this.#isClosed) throw new SkeinError("io", "the database is closed");
     this.#client ??= this.#connect().catch((error) => {
       this.#client = undefined;
       throw error;
     });
-    return this.#client;
+    return (await this.#client).query;
   }
 
   async wakersOf(space: number): Promise<Wakers> {
-    await this.client();
+    await this.lasting();
     if (!this.#wakers.has(String(space))) this.#wakers.set(String(space), new Wakers());
     return this.#wakers.get(String(space))!;
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await (await this.#client?.catch(() => undefined))?.end();
+    await (await this.#client?.catch(() => undefined))?.client.end();
   }
 
-  async #connect(): Promise<pg.Client> {
+  async #connect(): Promise<{ client: pg.Client; query: Query }> {
     const client = await this.#connections.dedicated();
     client.on("notification", ({ payload }) => this.#wakers.get(payload!)?.wakeAll());
     client.on("end", () => {
@@ -123,6 +123,6 @@ class Listener {
       for (const wakers of this.#wakers.values()) wakers.wakeAll();
     });
     await client.query(`LISTEN ${EVENT_CHANNEL}`);
-    return client;
+    return { client, query: inTurn(client) };
   }
 }

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type pg from "pg";
 import type { GitObject, ObjectHeader, ObjectId, ObjectType } from "../../../objects-format/object.ts";
 import { asBuffer } from "../../base/bytes.ts";
 import { damaged, isKind } from "../../base/errors.ts";
@@ -13,7 +12,7 @@ import {
   type ObjectWriter,
 } from "../objects/object-store.ts";
 import { StreamHasher } from "../objects/streams.ts";
-import { type Connections, run, SYNC_COMMIT } from "./postgres-connections.ts";
+import { type Connections, type Query, SYNC_COMMIT } from "./postgres-connections.ts";
 
 /** A larger object is kept in pieces of about this size, and smaller ones are sent in batches of it. */
 const PIECE_BYTES = 1024 * 1024;
@@ -36,9 +35,9 @@ export class PostgresObjects implements ObjectStore {
   renewsUnused = true;
   readonly #connections: Connections;
   readonly #space: number;
-  readonly #lasting: () => Promise<pg.Client>;
+  readonly #lasting: () => Promise<Query>;
 
-  constructor(connections: Connections, space: number, lasting: () => Promise<pg.Client>) {
+  constructor(connections: Connections, space: number, lasting: () => Promise<Query>) {
     this.#lasting = lasting;
     this.#connections = connections;
     this.#space = space;
@@ -73,13 +72,13 @@ export class PostgresObjects implements ObjectStore {
 
   async write<Result>(fill: (writer: ObjectWriter) => Promise<Result>): Promise<Result> {
     // An upload may take long, so its lock is not worth a connection of the pool's.
-    const client = await this.#lasting();
-    await run(client, `SELECT pg_advisory_lock_shared(${WRITERS_LOCK})`, [this.#space]);
+    const query = await this.#lasting();
+    await query(`SELECT pg_advisory_lock_shared(${WRITERS_LOCK})`, [this.#space]);
     try {
       return await this.#write(fill);
     } finally {
       // A connection that was lost has let go already.
-      await run(client, `SELECT pg_advisory_unlock_shared(${WRITERS_LOCK})`, [this.#space]).catch(() => {});
+      await query(`SELECT pg_advisory_unlock_shared(${WRITERS_LOCK})`, [this.#space]).catch(() => {});
     }
   }
 
