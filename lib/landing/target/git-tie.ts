@@ -87,19 +87,20 @@ async function step(
 
 /**
  * The `prepare` of a command that only reads. It follows direct commits where it can, and moves no branch: a
- * hub, a copy of the store and one that cannot be written answer with what they hold.
+ * copy of the store and one that cannot be written answer with what they hold.
  */
 export async function catchUp(
   caller: OperationContext,
   input: { target: string | undefined },
 ): Promise<object> {
-  if (hasHub(caller.store) || !homeOf(caller.store)) return {};
+  if (!homeOf(caller.store)) return {};
   const context = atHome(caller);
   const { git } = (await showTie.run(context, input)).target;
   if (!git || [git.commit, undefined].includes(branchTip(context, git.branch))) return {};
   await withBranches(context, async () => {
-    const { target, owed } = await showTie.run(context, input);
-    if (!owed) await follow(context, target);
+    const { target, owed, mayMove } = await showTie.run(context, input);
+    if (owed || !mayMove || (hasHub(context.store) && (await whyOutOfStep(context, target)))) return;
+    await follow(context, target);
   }).catch((error) => {
     if (!["EROFS", "EACCES", "EPERM"].includes(error.code ?? error.cause?.code)) throw error;
   });

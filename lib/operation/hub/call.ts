@@ -8,10 +8,8 @@ import type { Operation, OperationContext } from "../operation.ts";
 import { pathOf } from "./address.ts";
 import { lineOf } from "./connection.ts";
 import { ask } from "./http.ts";
+import { repeatIfCutOff, wasCutOff } from "./repeat.ts";
 import { pullObjects, pushObjects } from "./transfer.ts";
-
-/** Before each repeat of a request that is safe to send again. */
-const PAUSES_MS = [0, 200, 800];
 
 /**
  * Has the store's hub decide a shared operation. Objects follow their ids: those in the input are sent if the hub
@@ -26,23 +24,16 @@ export async function decideAtHub<Decided>(
   const line = await lineOf(context);
   const operationId = "operationId" in fields ? (input.operationId ?? randomUUID()) : undefined;
   const request = asRequest(fields, { ...input, operationId });
-  const post = (): Promise<Decided> => ask({ ...line, isConfirmed }, pathOf(name, line.repository), request);
-  async function send(): Promise<Decided> {
-    let isInDoubt = false;
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await post();
-      } catch (error) {
-        if (!(error instanceof SkeinError)) throw error;
-        const pause = role === "reader" || operationId ? PAUSES_MS[attempt] : undefined;
-        isInDoubt ||= wasCutOff(error) || Object(error.cause).name === "AbortError";
-        if (pause !== undefined && wasCutOff(error))
-          await new Promise((resolve) => setTimeout(resolve, pause));
-        else if (!isInDoubt || role === "reader" || !isKind(error, "unreachable", "io")) throw error;
-        else throw inDoubt(error, operationId);
-      }
-    }
-  }
+  let isInDoubt = false;
+  const post = (): Promise<Decided> =>
+    ask<Decided>({ ...line, isConfirmed }, pathOf(name, line.repository), request).catch((error) => {
+      isInDoubt ||= role !== "reader" && (wasCutOff(error) || Object(error.cause).name === "AbortError");
+      throw error;
+    });
+  const send = (): Promise<Decided> =>
+    (role === "reader" || operationId ? repeatIfCutOff(post) : post()).catch((error) => {
+      throw isInDoubt && isKind(error, "unreachable", "io") ? inDoubt(error, operationId) : error;
+    });
 
   const decided = await send().catch(async (error) => {
     if (!isKind(error, "missing_object")) throw error;
@@ -50,22 +41,17 @@ export async function decideAtHub<Decided>(
     for (const id of new Set(idsIn(request))) if (await store.objects.has(id)) held.push(id);
     if (held.length === 0) throw error;
     // Even if nothing had to be sent: another command may have sent the same objects meanwhile.
-    await pushObjects(line, store.objects, held);
+    await repeatIfCutOff(() => pushObjects(line, store.objects, held));
     return send();
   });
   for (const id of idsIn(decided)) {
     store.objects.promised.set(id, async () => {
-      await pullObjects(line, store, [id]).catch(
+      await repeatIfCutOff(() => pullObjects(line, store, [id])).catch(
         (error) => isKind(error, "missing_object") || Promise.reject(error),
       );
     });
   }
   return decided;
-}
-
-/** A hub ended, or lost its database, with the request in hand. Another may answer. */
-function wasCutOff({ kind, cause, details }: SkeinError): boolean {
-  return kind === "io" || /^(ECONNRESET|EPIPE|50[234])$/.test(Object(cause).code ?? details?.status);
 }
 
 function inDoubt(cause: SkeinError, operationId: unknown): SkeinError {

@@ -6,6 +6,7 @@ import type { OperationContext } from "../operation.ts";
 import { hubAddress, pathOf } from "./address.ts";
 import { ask, type HubLine } from "./http.ts";
 import { changeLogin, loginAt, type SavedToken } from "./logins.ts";
+import { repeatIfCutOff } from "./repeat.ts";
 import type { RepositoryLine } from "./transfer.ts";
 
 /** The way to a connected store's hub. An agent's session gets a token that can never approve or land. */
@@ -41,10 +42,12 @@ export async function mintToken(
   repository: string,
   kind: SavedToken["kind"],
 ): Promise<string> {
-  const { token, expires } = await ask<{ token: string; expires: number }>(
-    { ...line, token: loginAt(env, line.hub).token },
-    pathOf("hub token create"),
-    { repository, agent: kind === "agent", tied: true },
+  const { token, expires } = await repeatIfCutOff(() =>
+    ask<{ token: string; expires: number }>(
+      { ...line, token: loginAt(env, line.hub).token },
+      pathOf("hub token create"),
+      { repository, agent: kind === "agent", tied: true },
+    ),
   );
   await changeLogin(env, line.hub, (login) => {
     const others = login?.tokens.filter((each) => each.repository !== repository || each.kind !== kind) ?? [];
