@@ -17,7 +17,8 @@ async function usedHub(sandbox) {
   const { revision, tree } = repo.json("snapshot");
   const context = () => createContext({ cwd: repo.root, env: sandbox.env });
   const receipt = {
-    subject: { tree },
+    subject: { repository: "shop", tree },
+    ...{ check: "test", recipe: "0".repeat(64), runner: "local", actor: "user:local", startedAt: 0 },
     commands: [],
     finishedAt: 1,
     outcome: "passed",

@@ -20,6 +20,9 @@ export function sandboxSuite(title) {
         await body(sandbox);
         if (sandbox.backing && !sandbox.backing.url) throw new Error("no store of this test joined the hub");
         if (!sandbox.isDamaged) sandbox.checkStores();
+      } catch (error) {
+        // uvu takes `details` for text, and would report neither this failure nor the tests after it.
+        throw typeof error?.details === "object" ? Object.assign(error, { details: undefined }) : error;
       } finally {
         sandbox.remove();
       }
