@@ -8,6 +8,9 @@ import { join } from "node:path";
 const FILE_TIMEOUT_MS = 8 * 60_000;
 const PASSED_ON = /^(PATH|TMPDIR|SKEIN_TEST_\w+)$/;
 
+// The longest start first, so that no core waits at the end. Size tells, but for those that run pages or builds.
+const weightOf = (file) => statSync(file).size * (/\/(manual|package|install)\.test/.test(file) ? 100 : 1);
+
 const args = process.argv.slice(2);
 const dashes = args.includes("--") ? args.indexOf("--") : args.length;
 const words = args.slice(dashes + 1);
@@ -19,7 +22,7 @@ const files = args
   .filter(
     (file) => file.endsWith(".test.ts") && (words.length === 0 || words.some((word) => file.includes(word))),
   )
-  .sort((left, right) => statSync(right).size - statSync(left).size);
+  .sort((left, right) => weightOf(right) - weightOf(left));
 
 const home = mkdtempSync(join(tmpdir(), "skein-home-"));
 const env = {
